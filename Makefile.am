@@ -1,0 +1,22 @@
+# The common settings. Each folder's local.mk adds its own targets.
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+# Programs hold their own copy of libweft, so those in the build folder are real executables that can be moved.
+AM_LDFLAGS = -static
+
+bin_PROGRAMS =
+check_PROGRAMS =
+noinst_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+include_HEADERS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+dist_bin_SCRIPTS = build-aux/weft-embed
+EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
+
+include core/local.mk

@@ -1,0 +1,28 @@
+AC_INIT([Weft], [0.1.0], [], [weft])
+AC_CONFIG_SRCDIR([include/weft.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+dnl One set of objects serves the shared and the static library.
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+
+AC_CHECK_SIZEOF([long])
+AS_IF([test "$ac_cv_sizeof_long" != 8], [AC_MSG_ERROR([Weft needs a system where long has 64 bits])])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([trunc], [m])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat the compiler's warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral -Wvla"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile weft.pc])
+AC_OUTPUT
