@@ -20,3 +20,4 @@ dist_bin_SCRIPTS = build-aux/weft-embed
 EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
 
 include core/local.mk
+include apps/common/local.mk

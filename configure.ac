@@ -24,5 +24,17 @@ WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes 
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+dnl The first python3 on the PATH is often a private one, without the system's packages.
+AC_ARG_VAR([PYTHON], [a Python 3 with NumPy, for the tests])
+AC_CACHE_CHECK([for Python with NumPy], [ac_cv_path_PYTHON],
+  [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+    [AS_IF(["$ac_path_PYTHON" -c 'import numpy' 2>/dev/null], [ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:])],
+    [ac_cv_path_PYTHON=python3])])
+PYTHON=$ac_cv_path_PYTHON
+
+dnl Each program, and the libraries that it needs beyond Jansson.
+WEFT_PROGRAM([TOOL], [weft], [])
+WEFT_PROGRAM([COMMON_TESTS], [the test of apps/common], [csv libpng])
+
 AC_CONFIG_FILES([Makefile weft.pc])
 AC_OUTPUT

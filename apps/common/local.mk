@@ -1,0 +1,42 @@
+# What the programs share. With WEFT_PROGRAM([NAME], [weft-name], [LIBRARIES]) in configure.ac, a program's local.mk has
+#
+#   if BUILD_NAME
+#   bin_PROGRAMS += weft-name
+#   weft_name_CPPFLAGS = $(APP_CPPFLAGS) $(NAME_CFLAGS)
+#   weft_name_LDADD = $(APP_LDADD) $(NAME_LIBS)
+#   endif
+#
+# and its sources include "common/options.h" and so on.
+APP_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/apps
+APP_LDADD = apps/common/libcommon.la libweft.la
+
+if HAVE_JANSSON
+noinst_LTLIBRARIES += apps/common/libcommon.la
+endif
+apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS)
+apps_common_libcommon_la_SOURCES = \
+  apps/common/interrupt.c apps/common/interrupt.h \
+  apps/common/json.c apps/common/json.h \
+  apps/common/npy.c apps/common/npy.h \
+  apps/common/numbers.c apps/common/numbers.h \
+  apps/common/options.c apps/common/options.h \
+  apps/common/output.c apps/common/output.h \
+  apps/common/plot.c apps/common/plot.h \
+  apps/common/program.c apps/common/program.h \
+  apps/common/progress.c apps/common/progress.h \
+  apps/common/text.c apps/common/text.h
+
+# A program links only the files that it uses, so it needs only their libraries.
+if HAVE_CSV
+apps_common_libcommon_la_SOURCES += apps/common/table.c apps/common/table.h
+endif
+if HAVE_LIBPNG
+apps_common_libcommon_la_SOURCES += apps/common/image.c apps/common/image.h
+endif
+
+if BUILD_COMMON_TESTS
+check_PROGRAMS += t/common-driver
+endif
+t_common_driver_CPPFLAGS = $(APP_CPPFLAGS) $(COMMON_TESTS_CFLAGS)
+t_common_driver_LDADD = $(APP_LDADD) $(COMMON_TESTS_LIBS)
+EXTRA_DIST += t/tap.py t/50-common.py t/51-files.py
