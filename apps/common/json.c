@@ -20,7 +20,8 @@ json_t *json_from_reals(const double *values, size_t count) {
 }
 
 json_t *json_from_text(const char *text) {
-  json_t *string = text ? json_string(text) : json_null();
+  if (!text) return json_null();
+  json_t *string = json_string(text);
   if (string) return string;
   char *plain = strdup(text);
   for (char *c = plain; c && *c; c++)
