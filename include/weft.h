@@ -327,6 +327,7 @@ WEFT_API void *weft_buffer_native(const weft_buffer *buffer);
 }
 #endif
 
+#include <weft/algorithms.h>
 #include <weft/generic.h>
 
 #endif
