@@ -1,0 +1,13 @@
+/* Questions about devices that need no open handle. */
+#ifndef TOOL_DEVICES_H
+#define TOOL_DEVICES_H
+
+#include <weft.h>
+
+/* All that weft_devices describes, the CPU first. The caller frees it. */
+weft_device_info *list_devices(size_t *count);
+
+/* Leaves the reason for a failure in weft_error(). */
+bool read_traits(const char *spec, weft_traits *traits);
+
+#endif

@@ -1,0 +1,17 @@
+# The weft tool.
+if BUILD_TOOL
+bin_PROGRAMS += weft
+endif
+weft_CPPFLAGS = $(APP_CPPFLAGS) $(TOOL_CFLAGS)
+weft_LDADD = $(APP_LDADD) $(TOOL_LIBS)
+weft_SOURCES = \
+  apps/weft/commands.h \
+  apps/weft/compare.c \
+  apps/weft/compile.c \
+  apps/weft/devices.c apps/weft/devices.h \
+  apps/weft/elements.c apps/weft/elements.h \
+  apps/weft/job.c apps/weft/job.h \
+  apps/weft/main.c \
+  apps/weft/run.c \
+  apps/weft/source.c apps/weft/source.h \
+  apps/weft/trial.c apps/weft/trial.h

@@ -1,0 +1,14 @@
+/* weft: tries kernels from the command line, with no host program. */
+#include "commands.h"
+#include "common/options.h"
+
+int main(int argc, char **argv) {
+  static const subcommand commands[] = {
+      {"devices", "list this machine's devices, and why a backend has none", devices_command},
+      {"run", "run a kernel, with NumPy's .npy files in and out", run_command},
+      {"compare", "run it on every device: do the outputs agree, and how fast is each?", compare_command},
+      {"compile", "show its registers and spills on a GPU, or its SIMD on the CPU", compile_command},
+      {0}};
+  return run_subcommand("Runs kernels on CUDA, HIP, OpenCL and the CPU's threads.",
+                        "weft compare saxpy.weft saxpy --range 1e6 a=2 x=random:1e6 y=ones:1e6", commands, argc, argv);
+}
