@@ -1,0 +1,70 @@
+/* The text that a compiler gets: the device's traits, the dialect, the user's defines and the user's files. */
+#include "core.h"
+
+static weft_status close_text(FILE *out, weft_status status) {
+  const bool failed = ferror(out);
+  return (fclose(out) != 0 || failed) && status == WEFT_OK ? weft_out_of_memory() : status;
+}
+
+static weft_status write_prelude(FILE *out, const weft_target *target) {
+  const weft_traits *traits = &target->traits;
+  fprintf(out, "#define WEFT_GPU %d\n#define WEFT_LANES %d\n", traits->info.is_gpu, traits->lanes);
+  fprintf(out, "#define WEFT_HAS_F64 %d\n#define WEFT_HAS_ATOMICS64 %d\n", traits->has_f64, traits->has_atomics64);
+  fprintf(out, "#define WEFT_MAX_GROUP_SIZE %d\n", traits->max_group_size);
+  fprintf(out, "#define WEFT_MAX_SHARED_BYTES %zu\n", traits->shared_bytes);
+  fprintf(out, "#define WEFT_MAX_ARGUMENT_BYTES %zu\n%s", target->argument_bytes, target->defines);
+  const weft_file *dialect = weft_dialect_files;
+  while (strcmp(dialect->name, target->backend->dialect) != 0) dialect++;
+  WEFT_TRY(weft_expand(out, dialect, weft_dialect_files, NULL));
+  for (const char *word = target->backend->reserved; *word; word += strspn(word, " ")) {
+    const int length = (int)strcspn(word, " ");
+    fprintf(out, "#undef %.*s\n#define %.*s " WEFT_RENAMED "%.*s\n", length, word, length, word, length, word);
+    word += length;
+  }
+  return WEFT_OK;
+}
+
+weft_prelude *weft_prelude_create(const weft_target *target) {
+  char *bytes = NULL;
+  size_t size;
+  FILE *out = open_memstream(&bytes, &size);
+  if (out) fwrite(&(weft_hash){{0}}, sizeof(weft_hash), 1, out);
+  if ((out ? close_text(out, write_prelude(out, target)) : weft_out_of_memory()) != WEFT_OK) {
+    free(bytes);
+    return NULL;
+  }
+  weft_prelude *prelude = (weft_prelude *)bytes;
+  const char *const parts[] = {PACKAGE_VERSION, target->architecture, target->machine, prelude->text};
+  for (size_t i = 0; i < WEFT_LENGTH(parts); i++) prelude->hash = weft_hash_bytes(prelude->hash, parts[i], strlen(parts[i]));
+  return prelude;
+}
+
+/* As options of the compiler, the defines would reach the vendor's own headers. */
+static weft_status write_text(FILE *out, const weft_target *target, const weft_file *file, const weft_file *files,
+                              const weft_options *options) {
+  fputs("#line 1 \"<options>\"\n", out);
+  for (const char **define = options->defines; *define; define++) {
+    const char *text = *define;
+    const int length = (int)strcspn(text, "=");
+    fprintf(out, "#undef %.*s\n", (int)strcspn(text, "=("), text);
+    fprintf(out, "#define %.*s %s\n", length, text, text[length] ? text + length + 1 : "1");
+  }
+  WEFT_TRY(weft_expand(out, file, files, options->folders));
+  fputs(target->backend->epilogue, out);
+  return WEFT_OK;
+}
+
+weft_status weft_source_create(const weft_target *target, const weft_prelude *prelude, const weft_file *file,
+                               const weft_file *files, const char *option_text, weft_source *source) {
+  weft_options options;
+  char *text = NULL;
+  size_t size;
+  weft_status status = weft_options_parse(option_text, &options);
+  if (status == WEFT_OK) {
+    FILE *out = open_memstream(&text, &size);
+    status = out ? close_text(out, write_text(out, target, file, files, &options)) : weft_out_of_memory();
+  }
+  *source = (weft_source){file->name, prelude->text, text, options.fast_math, false};
+  weft_options_free(&options);
+  return status;
+}
