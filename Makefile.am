@@ -21,3 +21,4 @@ EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
 
 include core/local.mk
 include apps/common/local.mk
+include apps/weft/local.mk

@@ -119,8 +119,7 @@ typedef enum { WEFT_DO_LAUNCH, WEFT_DO_COPY, WEFT_DO_WRITE, WEFT_DO_READ, WEFT_D
 /* A piece of work that is never empty. */
 typedef struct {
   weft_action action;
-  bool live;    /* in a graph: the block can change between replays */
-  bool changed; /* and has since the last */
+  bool changed; /* in a graph: the block differs from that of the last replay */
   unsigned char byte; /* to set */
   union {
     struct {
@@ -195,6 +194,9 @@ extern const weft_backend weft_cpu_backend, weft_cuda_backend, weft_hip_backend,
 weft_status weft_fail(weft_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 weft_status weft_out_of_memory(void);
 weft_status weft_fail_compile(const weft_source *source, const weft_target *target, char *log);
+
+/* Waits for the work of all the device's streams. They keep their failures. */
+void weft_drain(weft_device *device);
 
 /* Zeroed memory and a formatted string, for free(); or NULL with the error set. */
 void *weft_allocate(size_t count, size_t size);

@@ -34,9 +34,6 @@ void weft_adopt(weft_device *device, weft_object *object, weft_kind kind, void (
 void weft_release(weft_object *object);
 void weft_release_all(weft_device *device);
 
-/* Waits for the work of all the device's streams. They keep their failures. */
-void weft_drain(weft_device *device);
-
 /* A user's destroy call: drains, then releases. */
 void weft_retire(void *object);
 

@@ -65,7 +65,6 @@ weft_status weft_graph_add(weft_graph *graph, const weft_command *command, weft_
 
 weft_status weft_graph_follow(weft_graph *graph, size_t parameter, const weft_arg *arg) {
   const follower added = {graph->commands.count - 1, parameter, *arg};
-  ((weft_command *)graph->commands.items)[added.command].live = true;
   return append(&graph->followers, &added, sizeof added);
 }
 

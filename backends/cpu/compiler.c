@@ -1,0 +1,187 @@
+/* Runs the system's C compiler, with no shell, in a folder of its own. */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cpu.h"
+
+static bool is_program(const char *path, struct stat *status) {
+  return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
+}
+
+static bool find_program(const char *name, char path[PATH_MAX], struct stat *status) {
+  if (strchr(name, '/')) return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path, status);
+  const char *folders = getenv("PATH");
+  for (const char *at = folders ? folders : "/usr/bin:/bin"; *at; at += strspn(at, ":")) {
+    const int length = (int)strcspn(at, ":");
+    if (length && snprintf(path, PATH_MAX, "%.*s/%s", length, at, name) < PATH_MAX && is_program(path, status)) return true;
+    at += length;
+  }
+  return false;
+}
+
+/* The identity is the file's size and time, a letter for Clang or GCC, and the path: no process runs to learn it. */
+void weft_cpu_find_compiler(weft_target *target) {
+  const char *chosen = secure_getenv("WEFT_CC");
+  const bool is_chosen = chosen && *chosen;
+  char path[PATH_MAX], real[PATH_MAX];
+  struct stat status;
+  for (const char *const *name = is_chosen ? (const char *[]){chosen, NULL} : (const char *[]){"cc", "gcc", "clang", NULL}; *name; name++) {
+    if (!find_program(*name, path, &status) || !realpath(path, real)) continue;
+    const bool is_clang = strstr(strrchr(real, '/'), "clang") || strstr(basename(path), "clang");
+    if (snprintf(target->compiler, sizeof target->compiler, "%ld.%ld.%ld %c%s", (long)status.st_size, (long)status.st_mtim.tv_sec,
+                 status.st_mtim.tv_nsec, is_clang ? 'c' : 'g', path) < (int)sizeof target->compiler)
+      return;
+  }
+  weft_device_info *info = &target->traits.info;
+  *target->compiler = 0;
+  if (is_chosen)
+    snprintf(info->problem, sizeof info->problem, "the C compiler that WEFT_CC names, %s, is not there", chosen);
+  else
+    snprintf(info->problem, sizeof info->problem, "no C compiler is on the PATH: install gcc or clang, or set WEFT_CC");
+}
+
+typedef struct {
+  char folder[PATH_MAX - 32];
+  char source[PATH_MAX], object[PATH_MAX], log[PATH_MAX];
+} workshop;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status, (void)kind, (void)walk;
+  remove(path);
+  return 0;
+}
+
+static void close_workshop(const workshop *shop) { nftw(shop->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS); }
+
+static bool open_workshop(workshop *shop, const char *parent, const weft_source *source) {
+  if (snprintf(shop->folder, sizeof shop->folder, "%s/weft-XXXXXX", parent) >= (int)sizeof shop->folder || !mkdtemp(shop->folder))
+    return false;
+  snprintf(shop->source, sizeof shop->source, "%s/module.c", shop->folder);
+  snprintf(shop->object, sizeof shop->object, "%s/module", shop->folder);
+  snprintf(shop->log, sizeof shop->log, "%s/log", shop->folder);
+  FILE *file = fopen(shop->source, "we");
+  const bool written = file && fputs(source->prelude, file) >= 0 && fputs(source->text, file) >= 0;
+  if (file && fclose(file) == 0 && written) return true;
+  const int error = errno;
+  close_workshop(shop);
+  errno = error;
+  return false;
+}
+
+/* clang-format off */
+static const char *const common_flags[] = {
+    "-std=gnu11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast", "-fsigned-char", "-nostdinc",
+#if defined __x86_64__
+    "-march=native", "-mprefer-vector-width=512", "-fcf-protection=none",
+#else
+    "-mcpu=native",
+#endif
+    "-fPIC", "-shared", "-pipe", "-fvisibility=hidden", "-fno-plt", "-fno-stack-protector", "-fstack-usage",
+    "-Ulinux", "-Uunix", "-Wno-psabi", "-Werror=implicit-function-declaration", "-Werror=implicit-int",
+    "-Werror=incompatible-pointer-types", "-Werror=int-conversion", "-Werror=return-type", "-Wl,--no-undefined", NULL};
+static const char *const gcc_flags[] = {
+    "-ftrack-macro-expansion=0", "-fno-diagnostics-show-caret", "-fmax-errors=8", "-Werror=discarded-qualifiers",
+    "-Wno-builtin-declaration-mismatch", NULL};
+static const char *const clang_flags[] = {
+#if defined __x86_64__ && defined __GLIBC__
+    "-fveclib=libmvec",
+#endif
+    "-fno-caret-diagnostics", "-fmacro-backtrace-limit=1", "-ferror-limit=8", "-Wno-unused-value", NULL};
+/* clang-format on */
+
+static const char **add_words(const char **to, const char *const *words) {
+  while (*words) *to++ = *words++;
+  return to;
+}
+
+/* The compiler's own temporary files go to the workshop too, and its messages are in English, as they are parsed. */
+static int spawn(pid_t *child, const workshop *shop, const char *const *words) {
+  size_t count = 0;
+  while (environ && environ[count]) count++;
+  const char **variables = calloc(count + 3, sizeof *variables);
+  if (!variables) return ENOMEM;
+  char temporary[PATH_MAX];
+  snprintf(temporary, sizeof temporary, "TMPDIR=%s", shop->folder);
+  const char **next = add_words(variables, (const char *[]){temporary, "LC_ALL=C", NULL});
+  for (size_t i = 0; i < count; i++)
+    if (strncmp(environ[i], "TMPDIR=", 7) != 0 && strncmp(environ[i], "LC_ALL=", 7) != 0) *next++ = environ[i];
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log, O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  const int error = posix_spawn(child, words[0], &actions, NULL, (char *const *)words, (char *const *)variables);
+  posix_spawn_file_actions_destroy(&actions);
+  free(variables);
+  return error;
+}
+
+static char *read_product(const workshop *shop, const char *name, size_t *size) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%s", shop->folder, name);
+  return weft_read_file(open(path, O_RDONLY | O_CLOEXEC), INT_MAX, size);
+}
+
+/* The notes are the compiler's table of each function's stack. */
+static weft_status collect(const workshop *shop, weft_binary *binary) {
+  size_t size = 0;
+  char *notes = read_product(shop, "module.su", &size);
+  char *whole = realloc(binary->bytes, binary->code_size + size + 1);
+  if (whole) {
+    memcpy(whole + binary->code_size, notes ? notes : "", size + 1);
+    binary->bytes = whole;
+    binary->size = binary->code_size + size;
+  }
+  free(notes);
+  return whole ? WEFT_OK : weft_out_of_memory();
+}
+
+static weft_status compile_in(const workshop *shop, const weft_target *target, const weft_source *source, weft_binary *binary) {
+  const char *identity = strchr(target->compiler, ' '), *words[64] = {identity + 2};
+  const bool is_clang = identity[1] == 'c';
+  const char **next = add_words(add_words(words + 1, common_flags), is_clang ? clang_flags : gcc_flags);
+  /* -ffast-math itself would link code that changes the rounding of the whole process. */
+  if (source->fast_math)
+    next = add_words(next, (const char *[]){"-fassociative-math", "-freciprocal-math", "-fno-signed-zeros", NULL});
+  if (source->for_report && is_clang)
+    next = add_words(next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-Rpass=slp", NULL});
+  if (source->for_report && !is_clang) *next++ = "-fopt-info-vec-optimized-missed";
+  add_words(next, (const char *[]){shop->source, "-o", shop->object, "-lm", NULL});
+
+  pid_t child;
+  int outcome = 0;
+  const int error = spawn(&child, shop, words);
+  if (error) return weft_fail(WEFT_UNAVAILABLE, "the C compiler %s does not start: %s", words[0], strerror(error));
+  /* A program that ignores SIGCHLD gets no outcome, and only the product tells. */
+  while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
+  size_t size;
+  binary->log = read_product(shop, "log", &size);
+  if (WIFSIGNALED(outcome))
+    return weft_fail(WEFT_UNAVAILABLE, "the C compiler was killed while compiling %s: %s", source->name, strsignal(WTERMSIG(outcome)));
+  if (outcome == 0 && (binary->bytes = read_product(shop, "module", &binary->code_size))) return collect(shop, binary);
+  return weft_fail_compile(source, target, binary->log);
+}
+
+weft_status weft_cpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary) {
+  const char *const parents[] = {secure_getenv("TMPDIR"), "/tmp", "/dev/shm"};
+  for (size_t i = 0; i < WEFT_LENGTH(parents); i++) {
+    workshop shop;
+    if (!parents[i] || *parents[i] != '/' || !open_workshop(&shop, parents[i], source)) continue;
+    const weft_status status = compile_in(&shop, target, source, binary);
+    close_workshop(&shop);
+    if (status == WEFT_OK || !binary->log || !strstr(binary->log, "No space left on device")) return status;
+    free(binary->log);
+    binary->log = NULL;
+    errno = ENOSPC;
+  }
+  return weft_fail(WEFT_UNAVAILABLE, "the C compiler has no folder to work in (%s); set TMPDIR", strerror(errno));
+}

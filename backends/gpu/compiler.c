@@ -1,0 +1,139 @@
+/* Compiles with NVRTC or hiprtc, which need no GPU, and reads their figures. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu.h"
+
+/* hiprtc ends the process for an architecture that it does not know, so its code object manager is asked first. */
+static bool hiprtc_knows(const gpu_vendor *vendor, const char *architecture) {
+  struct {
+    int (*count)(size_t *);
+    int (*name)(size_t, const char **);
+  } isa;
+  Dl_info place = {0};
+  char paths[2][512], problem[256];
+  dladdr((void *)vendor->rtc.compile, &place);
+  const char *slash = place.dli_fname ? strrchr(place.dli_fname, '/') : NULL;
+  for (int i = 0; i < 2; i++)
+    snprintf(paths[i], sizeof paths[i], "%.*slibamd_comgr.so.%d", slash ? (int)(slash + 1 - place.dli_fname) : 0, place.dli_fname, 3 - i);
+  size_t count = 0;
+  if (!weft_library_open((const char *[]){paths[0], paths[1], NULL}, (const char *[]){"amd_comgr_get_isa_count", "amd_comgr_get_isa_name"},
+                         2, &isa, problem, sizeof problem) || isa.count(&count) != 0)
+    return true;
+  const size_t length = strcspn(architecture, ":");
+  for (size_t i = 0; i < count; i++) {
+    const char *name = NULL;
+    if (isa.name(i, &name) == 0 && (name = strstr(name, "gfx")) && strcspn(name, ":") == length && strncmp(name, architecture, length) == 0)
+      return true;
+  }
+  return false;
+}
+
+/* The limits are the most that the architecture has; an open device overwrites them with its own. */
+weft_status weft_gpu_aim(weft_target *target) {
+  const gpu_vendor *vendor = weft_gpu_compiler(target->backend);
+  weft_traits *traits = &target->traits;
+  const bool is_wave64 = vendor->is_hip && strcspn(target->architecture, ":") == strlen("gfx900");
+  const long capability = vendor->is_hip ? 0 : strtol(target->architecture + strlen("sm_"), NULL, 10);
+  const size_t kilobytes = capability == 90 || capability / 10 == 10 ? 227 : capability == 80 ? 163 : capability > 80 ? 99 : 64;
+  traits->info.is_gpu = traits->has_f64 = traits->has_atomics64 = true;
+  traits->lanes = is_wave64 ? 64 : 32;
+  traits->max_group_size = 1024;
+  traits->shared_bytes = kilobytes * 1024 - GPU_SCRATCH_BYTES;
+  traits->groups_can_wait = capability >= 70;
+  target->argument_bytes = WEFT_MAX_BLOCK_BYTES;
+  snprintf(target->defines, sizeof target->defines, "#define WEFT_HIP %d\n", vendor->is_hip);
+  snprintf(traits->info.problem, sizeof traits->info.problem, "%s", vendor->compiler_problem);
+  if (vendor->is_hip && *vendor->compiler && !hiprtc_knows(vendor, target->architecture))
+    snprintf(traits->info.problem, sizeof traits->info.problem, "this version of hiprtc does not know %s", target->architecture);
+  else
+    snprintf(target->compiler, sizeof target->compiler, "%s", vendor->compiler);
+  return WEFT_OK;
+}
+
+static char *fetch(void *program, int (*measure)(void *, size_t *), int (*get)(void *, char *), size_t *size) {
+  char *bytes = measure(program, size) == 0 && *size ? calloc(*size + 1, 1) : NULL;
+  if (bytes && get(program, bytes) == 0) return bytes;
+  free(bytes);
+  return NULL;
+}
+
+weft_status weft_gpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary) {
+  const gpu_vendor *vendor = target->backend->vendor;
+  const rtc_functions *rtc = &vendor->rtc;
+  char architecture[sizeof target->architecture + 32];
+  snprintf(architecture, sizeof architecture, "--%s=%s", vendor->is_hip ? "offload-arch" : "gpu-architecture", target->architecture);
+  /* What C allows and C++ frowns on: a macro defined again, and an initialiser that narrows. */
+  const char *cuda[8] = {architecture, "-std=c++17", "-default-device", "-w", "--diag-suppress=2361"};
+  const char *hip[8] = {architecture, "-std=c++17", "-O3", "-w", "-Wno-c++11-narrowing"};
+  const char **options = vendor->is_hip ? hip : cuda;
+  int count = 5;
+  if (source->fast_math) options[count++] = vendor->is_hip ? "-ffast-math" : "--use_fast_math";
+  if (source->for_report && !vendor->is_hip) options[count++] = "--ptxas-options=-v";
+
+  char *text = weft_format("%s%s", source->prelude, source->text);
+  void *program = NULL;
+  const bool created = text && rtc->create(&program, text, "module", 0, NULL, NULL) == 0;
+  free(text);
+  if (!created) return weft_out_of_memory();
+  size_t size;
+  if (rtc->compile(program, count, options) == 0) binary->bytes = fetch(program, rtc->code_size, rtc->code, &binary->size);
+  binary->code_size = binary->size;
+  binary->log = fetch(program, rtc->log_size, rtc->log, &size);
+  rtc->destroy(&program);
+  return binary->bytes ? WEFT_OK : weft_fail_compile(source, target, binary->log);
+}
+
+/* The number that ends before some words of ptxas's. */
+static int number_before(const char *text, const char *words) {
+  const char *at = text ? strstr(text, words) : NULL;
+  if (!at) return -1;
+  while (at > text && at[-1] != ' ') at--;
+  return (int)strtol(at, NULL, 10);
+}
+
+/* The whole number after a key of a code object's metadata, which is MessagePack. */
+static int number_after(const weft_binary *binary, const char *from, const char *key) {
+  const char *end = binary->bytes + binary->size;
+  const unsigned char *at = from ? memmem(from, (size_t)(end - from), key, strlen(key)) : NULL;
+  if (!at || (const char *)(at += strlen(key)) + 5 > end) return -1;
+  if (*at < 0x80) return *at;
+  int value = 0;
+  for (int i = 1; *at >= 0xCC && *at <= 0xCE && i <= 1 << (*at - 0xCC); i++) value = value * 256 + at[i];
+  return value;
+}
+
+/* A kernel's keys are in the order of the alphabet, so those wanted here follow its name. */
+static const char *find_metadata(const weft_binary *binary, const char *symbol) {
+  const char *end = binary->bytes + binary->size;
+  const size_t length = strlen(symbol);
+  for (const char *at = binary->bytes; (at = memmem(at, (size_t)(end - at), "\xA5.name", 6)); at++) {
+    const unsigned char *head = (const unsigned char *)at + 6;
+    const bool is_long = *head == 0xD9;
+    if (at + 8 + length <= end && (is_long ? head[1] : *head - 0xA0U) == length && memcmp(head + 1 + is_long, symbol, length) == 0) return at;
+  }
+  return NULL;
+}
+
+weft_status weft_gpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels, weft_report *report) {
+  (void)source;
+  for (size_t i = 0; i < report->kernel_count; i++) {
+    weft_kernel_report *figures = &report->kernels[i];
+    const char *metadata = find_metadata(binary, kernels[i].symbol);
+    if (metadata) {
+      figures->registers = number_after(binary, metadata, ".vgpr_count");
+      figures->spill_bytes = 4 * number_after(binary, metadata, ".vgpr_spill_count");
+      figures->stack_bytes = number_after(binary, metadata, ".private_segment_fixed_size");
+      continue;
+    }
+    char *heading = weft_format("properties for %s\n", kernels[i].symbol);
+    if (!heading) return WEFT_NO_MEMORY;
+    const char *part = binary->log ? strstr(binary->log, heading) : NULL;
+    free(heading);
+    figures->registers = number_before(part, " registers");
+    figures->spill_bytes = number_before(part, " bytes spill stores");
+    figures->stack_bytes = number_before(part, " bytes stack frame");
+  }
+  return WEFT_OK;
+}
