@@ -22,3 +22,4 @@ EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
 include core/local.mk
 include apps/common/local.mk
 include apps/weft/local.mk
+include t/local.mk

@@ -36,6 +36,7 @@ endif
 
 if BUILD_COMMON_TESTS
 check_PROGRAMS += t/common-driver
+TESTS += t/50-common.py t/51-files.py
 endif
 t_common_driver_CPPFLAGS = $(APP_CPPFLAGS) $(COMMON_TESTS_CFLAGS)
 t_common_driver_LDADD = $(APP_LDADD) $(COMMON_TESTS_LIBS)

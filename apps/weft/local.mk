@@ -15,3 +15,7 @@ weft_SOURCES = \
   apps/weft/run.c \
   apps/weft/source.c apps/weft/source.h \
   apps/weft/trial.c apps/weft/trial.h
+if BUILD_TOOL
+TESTS += t/52-tool.py
+endif
+EXTRA_DIST += t/52-tool.py t/52-tool.weft

@@ -14,6 +14,16 @@ namespace weft {
 #define WEFT_LOCAL(atomic) atomic
 #define WEFT_KEPT(T, name) extern "C" __device__ __attribute__((__used__)) const T name
 
+#if !WEFT_HIP
+/* NVRTC has none of GCC's extensions. */
+template <class T> T weft_value_of(T);
+#define __typeof__(x) __decltype(weft_value_of(x))
+#define __asm__ asm
+#define __volatile__ volatile
+#define __builtin_huge_valf() (FLT_MAX * 2)
+#define __builtin_nanf(tag) (INFINITY * 0)
+#endif
+
 #include "../../include/dialect/types.h"
 
 /* ---- Math ---- */

@@ -126,7 +126,7 @@ FUNCTION int weft_row_limit(THIS_GROUP, long n, int y, int z) {
 #define WEFT_THIRD(a, b, c, ...) c
 #define WEFT_PLUS_GROUP(as, ...) WEFT_IF_GROUP(as, + 1)
 #define WEFT_PLUS_PASSED(as, ...) WEFT_IF_PASSED(as, + 1)
-#define WEFT_SHARED_BYTES(T, n) ((sizeof(T) * (n) + 31) / 32 * 32)
+#define WEFT_SHARED_BYTES(T, ...) ((sizeof(T) * (__VA_ARGS__) + 31) / 32 * 32)
 #define WEFT_PLUS_SHARED(as, T, name, text, ...) WEFT_IF_SHARED(as, + WEFT_SHARED_BYTES(T, __VA_ARGS__))
 #define WEFT_PLUS_BYTES(as, T, ...) as((+ 16), (+ 16), (+ WEFT_SLOT_BYTES(sizeof(T))), (), ())
 #define WEFT_OR_BOOL(as, T, ...) WEFT_IF_PASSED(as, || WEFT_SAME_TYPE(T, bool))
@@ -134,9 +134,11 @@ FUNCTION int weft_row_limit(THIS_GROUP, long n, int y, int z) {
 #define WEFT_RECORD(as, T, name, text, ...) WEFT_IF_PASSED(as, {__VA_ARGS__, WEFT_TYPE_CODE(T), __alignof__(T)},)
 
 /* WEFT_BY_KIND(kind, a, b) is a for a kernel with GROUP and b for a flat one, while preprocessing. */
-#define WEFT_MARK_GROUP(as, ...) WEFT_IF_GROUP(as, , WEFT_FIRST)
-#define WEFT_PICK_KIND(...) WEFT_SECOND(__VA_ARGS__, WEFT_SECOND, 0)
-#define WEFT_BY_KIND(kind, grouped, flat) kind(grouped, flat, 0)
+#define WEFT_MARK_GROUP(as, ...) WEFT_IF_GROUP(as, , WEFT_KIND_GROUPED)
+#define WEFT_PICK_KIND(...) WEFT_SECOND(__VA_ARGS__, WEFT_KIND_FLAT, 0)
+#define WEFT_BY_KIND(kind, grouped, flat) kind(grouped, flat)
+#define WEFT_KIND_GROUPED(grouped, flat) grouped
+#define WEFT_KIND_FLAT(grouped, flat) flat
 
 /* ---- KERNEL ---- */
 
