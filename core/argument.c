@@ -6,8 +6,12 @@
 
 weft_arg weft_arg_int(int64_t value) { return (weft_arg){.kind = WEFT_ARG_INT, .first = (uint64_t)value}; }
 weft_arg weft_arg_uint(uint64_t value) { return (weft_arg){.kind = WEFT_ARG_UINT, .first = value}; }
-weft_arg weft_arg_buffer(weft_buffer *buffer) { return (weft_arg){WEFT_ARG_SPAN, 0, buffer, 0, buffer ? buffer->count : 0}; }
-weft_arg weft_arg_span(weft_span span) { return (weft_arg){WEFT_ARG_SPAN, span.as, span.buffer, span.offset, span.count}; }
+weft_arg weft_arg_buffer(weft_buffer *buffer) {
+  return (weft_arg){WEFT_ARG_SPAN, 0, buffer, 0, buffer ? buffer->count : 0};
+}
+weft_arg weft_arg_span(weft_span span) {
+  return (weft_arg){WEFT_ARG_SPAN, span.as, span.buffer, span.offset, span.count};
+}
 weft_arg weft_arg_live(const void *variable, weft_type type) { return (weft_arg){WEFT_ARG_LIVE, type, variable, 0, 0}; }
 
 weft_arg weft_arg_struct(const void *value, size_t size) {
@@ -20,9 +24,10 @@ weft_arg weft_arg_real(double value) {
   return arg;
 }
 
-#define EACH_INTEGER(X)                                                                              \
-  X(WEFT_I8, int8_t, int) X(WEFT_U8, uint8_t, uint) X(WEFT_I16, int16_t, int) X(WEFT_U16, uint16_t, uint) \
-  X(WEFT_I32, int32_t, int) X(WEFT_U32, uint32_t, uint) X(WEFT_I64, int64_t, int) X(WEFT_U64, uint64_t, uint)
+#define EACH_INTEGER(X)                                                                                     \
+  X(WEFT_I8, int8_t, int)                                                                                   \
+  X(WEFT_U8, uint8_t, uint) X(WEFT_I16, int16_t, int) X(WEFT_U16, uint16_t, uint) X(WEFT_I32, int32_t, int) \
+      X(WEFT_U32, uint32_t, uint) X(WEFT_I64, int64_t, int) X(WEFT_U64, uint64_t, uint)
 
 /* The present value of what an argument points to. */
 static weft_arg read_variable(const weft_arg *arg) {

@@ -14,10 +14,10 @@
 #define WEFT_LENGTH(array) (sizeof(array) / sizeof *(array))
 #define WEFT_MIN_OF(a, b) ((a) < (b) ? (a) : (b))
 #define WEFT_MAX_OF(a, b) ((a) > (b) ? (a) : (b))
-#define WEFT_TRY(call)                            \
-  do {                                            \
-    const weft_status tried = (call);             \
-    if (tried != WEFT_OK) return tried;           \
+#define WEFT_TRY(call)                  \
+  do {                                  \
+    const weft_status tried = (call);   \
+    if (tried != WEFT_OK) return tried; \
   } while (0)
 
 typedef struct weft_backend weft_backend;
@@ -50,7 +50,16 @@ typedef struct {
 } weft_binary;
 
 /* The start of all that is made from a device. Closing the device frees them kind by kind, in this order. */
-typedef enum { WEFT_GRAPH, WEFT_EVENT, WEFT_MARK, WEFT_STREAM, WEFT_MODULE, WEFT_BUFFER, WEFT_PINNED, WEFT_KINDS } weft_kind;
+typedef enum {
+  WEFT_GRAPH,
+  WEFT_EVENT,
+  WEFT_MARK,
+  WEFT_STREAM,
+  WEFT_MODULE,
+  WEFT_BUFFER,
+  WEFT_PINNED,
+  WEFT_KINDS
+} weft_kind;
 typedef struct weft_object {
   weft_device *device;
   weft_kind kind;
@@ -119,7 +128,7 @@ typedef enum { WEFT_DO_LAUNCH, WEFT_DO_COPY, WEFT_DO_WRITE, WEFT_DO_READ, WEFT_D
 /* A piece of work that is never empty. */
 typedef struct {
   weft_action action;
-  bool changed; /* in a graph: the block differs from that of the last replay */
+  bool changed;       /* in a graph: the block differs from that of the last replay */
   unsigned char byte; /* to set */
   union {
     struct {

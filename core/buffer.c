@@ -9,7 +9,9 @@ static const struct {
 } numbers[] = {{"none", 0}, {"i8", 1},  {"u8", 1},  {"i16", 2}, {"u16", 2}, {"i32", 4},
                {"u32", 4},  {"i64", 8}, {"u64", 8}, {"f32", 4}, {"f64", 8}};
 
-weft_type weft_struct_type(size_t size) { return size && size <= LARGEST_STRUCT ? WEFT_STRUCT_TYPES + (weft_type)size : 0; }
+weft_type weft_struct_type(size_t size) {
+  return size && size <= LARGEST_STRUCT ? WEFT_STRUCT_TYPES + (weft_type)size : 0;
+}
 
 size_t weft_type_size(weft_type type) {
   if (type <= WEFT_F64) return numbers[type].size;
@@ -115,7 +117,8 @@ static weft_status recast(weft_region *region, weft_type type) {
   if (region->bytes % size)
     return weft_fail(WEFT_INVALID, "a span of %zu bytes is no whole number of %s", region->bytes,
                      weft_describe_type(type).text);
-  if (type <= WEFT_F64 && weft_region_start(region) % size) return weft_fail(WEFT_INVALID, "a span is not aligned for %s", weft_type_name(type));
+  if (type <= WEFT_F64 && weft_region_start(region) % size)
+    return weft_fail(WEFT_INVALID, "a span is not aligned for %s", weft_type_name(type));
   region->type = type;
   region->count = region->bytes / size;
   return WEFT_OK;
@@ -133,7 +136,8 @@ weft_status weft_resolve(const weft_device *device, weft_span span, weft_region 
                      span.offset, buffer->count);
   const size_t size = weft_type_size(buffer->type), offset = span.offset * size;
   *region = (weft_region){buffer, {buffer->memory, offset}, buffer->type, span.count, span.count * size};
-  if (offset && WEFT_BACKEND(buffer)->has_pointers) region->address = (weft_address){(char *)buffer->memory + offset, 0};
+  if (offset && WEFT_BACKEND(buffer)->has_pointers)
+    region->address = (weft_address){(char *)buffer->memory + offset, 0};
   return span.as ? recast(region, span.as) : WEFT_OK;
 }
 
@@ -146,7 +150,8 @@ bool weft_overlap(const weft_region *a, const weft_region *b) {
 }
 
 weft_type_text weft_element_type(const weft_region *region) {
-  static const char *const names[] = {"", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"};
+  static const char *const names[] = {"",     "char", "uchar", "short", "ushort", "int",
+                                      "uint", "long", "ulong", "float", "double"};
   const size_t size = weft_type_size(region->type);
   /* A struct is moved in the widest words that its size and its place allow. */
   const size_t bits = size | weft_region_start(region) | 8, word = bits & -bits;

@@ -70,10 +70,10 @@ static bool has_safe_parents(char *path) {
 static bool find_folder(char folder[PATH_MAX], bool create) {
   const char *own = secure_getenv("WEFT_CACHE"), *xdg = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
   char path[PATH_MAX];
-  const int length = own && *own        ? snprintf(path, sizeof path, "%s/", own)
+  const int length = own && *own          ? snprintf(path, sizeof path, "%s/", own)
                      : xdg && *xdg == '/' ? snprintf(path, sizeof path, "%s/weft/", xdg)
-                     : home && *home    ? snprintf(path, sizeof path, "%s/.cache/weft/", home)
-                                        : PATH_MAX;
+                     : home && *home      ? snprintf(path, sizeof path, "%s/.cache/weft/", home)
+                                          : PATH_MAX;
   if (length >= PATH_MAX) return false;
   for (char *slash = path; create && (slash = strchr(slash + 1, '/'));) {
     *slash = 0;
@@ -127,7 +127,8 @@ typedef struct {
   size_t bytes;
 } entry;
 
-/* The folder may hold files of the user's. Ours, finished or left by a killed process, start with a key and the suffix. */
+/* The folder may hold files of the user's. Ours, finished or left by a killed process, start with a key and the suffix.
+ */
 static int is_ours(const struct dirent *file) {
   return strspn(file->d_name, "0123456789abcdef") == KEY_DIGITS &&
          strncmp(file->d_name + KEY_DIGITS, SUFFIX, strlen(SUFFIX)) == 0;
@@ -148,7 +149,8 @@ static void trim(const char *path) {
   for (int i = 0; entries && i < count; i++) {
     struct stat status = {0};
     fstatat(folder, files[i]->d_name, &status, AT_SYMLINK_NOFOLLOW);
-    entries[i] = (entry){files[i]->d_name, status.st_mtim.tv_sec + 1e-9 * status.st_mtim.tv_nsec, (size_t)status.st_size};
+    entries[i] =
+        (entry){files[i]->d_name, status.st_mtim.tv_sec + 1e-9 * status.st_mtim.tv_nsec, (size_t)status.st_size};
   }
   if (entries) qsort(entries, (size_t)count, sizeof *entries, newest_first);
   size_t total = 0;

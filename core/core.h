@@ -81,7 +81,7 @@ weft_object *weft_find_pinned(weft_device *device, const void *host, size_t byte
 extern const weft_file weft_dialect_files[], weft_library_files[], weft_core_files[];
 
 typedef struct {
-  char *words; /* owns the text that the lists point into */
+  char *words;                     /* owns the text that the lists point into */
   const char **defines, **folders; /* each ends with NULL */
   bool fast_math;
 } weft_options;

@@ -117,7 +117,8 @@ weft_status weft_event_query(weft_event *event, bool *done) {
 
 static weft_status measure(const mark *start, const mark *end, double *seconds) {
   if (!start || !end) return weft_fail(WEFT_INVALID, "an event that was never recorded has no time");
-  if (start->object.device != end->object.device) return weft_fail(WEFT_INVALID, "the two events belong to different devices");
+  if (start->object.device != end->object.device)
+    return weft_fail(WEFT_INVALID, "the two events belong to different devices");
   WEFT_TRY(wait_for(start));
   WEFT_TRY(wait_for(end));
   WEFT_TRY(weft_failure_raise(&start->failure));

@@ -83,7 +83,8 @@ static weft_status open_entry(frame *file, const weft_file *entry, const weft_fi
 }
 
 /* Each of the two leaves the text NULL if the file is not there. */
-static weft_status look_in_table(frame *file, const weft_file *table, const char *folder, size_t length, const char *name) {
+static weft_status look_in_table(frame *file, const weft_file *table, const char *folder, size_t length,
+                                 const char *name) {
   for (; strncmp(name, "../", 3) == 0 && length; name += 3)
     for (length--; length && folder[length - 1] != '/';) length--;
   for (const weft_file *entry = table; entry && entry->name; entry++)
@@ -149,7 +150,9 @@ static weft_status write_include(expansion *job, const frame *outer, const char 
   return status;
 }
 
-static size_t splice_length(const char *c) { return *c != '\\' ? 0 : c[1] == '\n' ? 2 : c[1] == '\r' && c[2] == '\n' ? 3 : 0; }
+static size_t splice_length(const char *c) {
+  return *c != '\\' ? 0 : c[1] == '\n' ? 2 : c[1] == '\r' && c[2] == '\n' ? 3 : 0;
+}
 
 static const char *skip_comment(const char *c) {
   const char *end = strstr(c + 2, "*/");

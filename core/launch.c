@@ -30,17 +30,20 @@ static weft_status fail_count(const weft_signature *signature, size_t count) {
 static weft_status check_span(const weft_device *device, const weft_parameter *parameter, const weft_arg *arg,
                               weft_region *region) {
   if (arg->kind != WEFT_ARG_SPAN)
-    return weft_fail(WEFT_INVALID, "it takes a buffer of %s, and was given a value", weft_describe_type(parameter->type).text);
+    return weft_fail(WEFT_INVALID, "it takes a buffer of %s, and was given a value",
+                     weft_describe_type(parameter->type).text);
   WEFT_TRY(weft_resolve(device, (weft_span){(weft_buffer *)arg->pointer, arg->first, arg->second, arg->type}, region));
   if (region->type != parameter->type)
     return weft_fail(WEFT_INVALID, "it takes a buffer of %s, and was given one of %s",
                      weft_describe_type(parameter->type).text, weft_describe_type(region->type).text);
   if (region->bytes && weft_region_start(region) & (parameter->alignment - 1))
-    return weft_fail(WEFT_INVALID, "its elements must be aligned to %zu bytes, and the span is not", parameter->alignment);
+    return weft_fail(WEFT_INVALID, "its elements must be aligned to %zu bytes, and the span is not",
+                     parameter->alignment);
   return WEFT_OK;
 }
 
-static weft_status launch(weft_stream *stream, weft_kernel *kernel, weft_extent range, size_t count, const weft_arg *args) {
+static weft_status launch(weft_stream *stream, weft_kernel *kernel, weft_extent range, size_t count,
+                          const weft_arg *args) {
   if (!kernel) return weft_fail_null("kernel");
   const weft_device *device = stream->object.device, *owner = kernel->module->object.device;
   const weft_signature *signature = &kernel->signature;

@@ -8,7 +8,7 @@ typedef struct {
 } full_report;
 
 static weft_status aim(const char *name, weft_target *target) {
-  target->backend = strcmp(name, "cpu") == 0      ? &weft_cpu_backend
+  target->backend = strcmp(name, "cpu") == 0       ? &weft_cpu_backend
                     : strncmp(name, "sm_", 3) == 0 ? &weft_cuda_backend
                     : strncmp(name, "gfx", 3) == 0 ? &weft_hip_backend
                                                    : NULL;
@@ -34,14 +34,16 @@ static weft_status fill_report(const weft_target *target, weft_source *source, w
 
 weft_report *weft_compile(const char *name, const char *path, const char *options) {
   weft_target target = {0};
-  if ((name && path ? aim(name, &target) : weft_fail(WEFT_INVALID, "the target or the path is NULL")) != WEFT_OK) return NULL;
+  if ((name && path ? aim(name, &target) : weft_fail(WEFT_INVALID, "the target or the path is NULL")) != WEFT_OK)
+    return NULL;
   weft_source source = {0};
   weft_binary binary = {0};
   weft_prelude *prelude = weft_prelude_create(&target);
   full_report *full = weft_allocate(1, sizeof *full);
-  const bool done = prelude && full &&
-                    weft_source_create(&target, prelude, &(weft_file){path, NULL, path}, NULL, options, &source) == WEFT_OK &&
-                    fill_report(&target, &source, &binary, full) == WEFT_OK;
+  const bool done =
+      prelude && full &&
+      weft_source_create(&target, prelude, &(weft_file){path, NULL, path}, NULL, options, &source) == WEFT_OK &&
+      fill_report(&target, &source, &binary, full) == WEFT_OK;
   weft_binary_free(&binary);
   free((void *)source.text);
   free(prelude);

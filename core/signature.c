@@ -28,7 +28,8 @@ static weft_status read_signature(const weft_signature_record *head, const char 
     memcpy(&record, rest + i * sizeof record, sizeof record);
     parameters[i] = (weft_parameter){strsep(&names, " "), (weft_access)record.access, record.type, record.alignment};
     kernel->slots[i] = (uint16_t)kernel->block_bytes;
-    kernel->block_bytes += WEFT_SLOT_BYTES(record.access == WEFT_VALUE ? weft_type_size(record.type) : sizeof(weft_address));
+    kernel->block_bytes +=
+        WEFT_SLOT_BYTES(record.access == WEFT_VALUE ? weft_type_size(record.type) : sizeof(weft_address));
   }
   return WEFT_OK;
 }

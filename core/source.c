@@ -35,7 +35,8 @@ weft_prelude *weft_prelude_create(const weft_target *target) {
   }
   weft_prelude *prelude = (weft_prelude *)bytes;
   const char *const parts[] = {PACKAGE_VERSION, target->architecture, target->machine, prelude->text};
-  for (size_t i = 0; i < WEFT_LENGTH(parts); i++) prelude->hash = weft_hash_bytes(prelude->hash, parts[i], strlen(parts[i]));
+  for (size_t i = 0; i < WEFT_LENGTH(parts); i++)
+    prelude->hash = weft_hash_bytes(prelude->hash, parts[i], strlen(parts[i]));
   return prelude;
 }
 

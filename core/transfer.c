@@ -12,7 +12,8 @@ static weft_status transfer(weft_stream *stream, weft_action action, weft_span s
   if (bytes > region.bytes)
     return weft_fail(WEFT_INVALID, "a %s of %zu bytes goes past the end of a span of %zu", verb, bytes, region.bytes);
   if (bytes % weft_type_size(region.type))
-    return weft_fail(WEFT_INVALID, "a %s of %zu bytes is no whole number of %s", verb, bytes, weft_describe_type(region.type).text);
+    return weft_fail(WEFT_INVALID, "a %s of %zu bytes is no whole number of %s", verb, bytes,
+                     weft_describe_type(region.type).text);
   if (!bytes) return WEFT_OK;
   if (!host) return weft_fail_null("host memory");
   weft_object *uses[] = {&region.buffer->object, stream->recording ? weft_find_pinned(device, host, bytes) : NULL};

@@ -1,11 +1,11 @@
 /* Weft's host API: run one kernel text on CUDA, HIP, OpenCL or the CPU's threads.
  *
  * Errors.    A call that fails returns NULL or a status, and leaves a sentence in weft_error(). A call that is given
- *            such a NULL fails too and keeps the sentence. A stream keeps its first failure, and skips all that follows,
- *            until weft_read or weft_stream_wait reports it. So one check at the end loses nothing.
- * Ownership. All that is made from a device is freed with it, or earlier by its own destroy call. Destroying
- *            something that queued work or a graph still uses is safe. Destroying NULL does nothing.
- * Threads.   Any thread may make any call, except on a handle that another thread is destroying.
+ *            such a NULL fails too and keeps the sentence. A stream keeps its first failure, and skips all that
+ * follows, until weft_read or weft_stream_wait reports it. So one check at the end loses nothing. Ownership. All that
+ * is made from a device is freed with it, or earlier by its own destroy call. Destroying something that queued work or
+ * a graph still uses is safe. Destroying NULL does nothing. Threads.   Any thread may make any call, except on a handle
+ * that another thread is destroying.
  */
 #ifndef WEFT_H
 #define WEFT_H
@@ -140,7 +140,8 @@ WEFT_API void weft_host_free(weft_device *device, void *memory);
 /* ---- Modules and kernels ---- */
 
 /* Compiles a file of kernels, or takes it from the disk cache. `options` is NULL or words separated by spaces:
- * -DNAME, -DNAME=VALUE, -IFOLDER and --fast-math. Single or double quotes keep spaces in a word; no shell is involved. */
+ * -DNAME, -DNAME=VALUE, -IFOLDER and --fast-math. Single or double quotes keep spaces in a word; no shell is involved.
+ */
 WEFT_API weft_module *weft_module_load(weft_device *device, const char *path, const char *options);
 
 /* The same from a string. `name` is what messages call it. */
@@ -239,7 +240,8 @@ WEFT_API weft_status weft_copy(weft_stream *stream, weft_span to, weft_span from
 
 /* ---- Launches ---- */
 
-/* A launch's size in items; the first axis runs fastest. Write weft_range(n), weft_range(x, y) or weft_range(x, y, z). */
+/* A launch's size in items; the first axis runs fastest. Write weft_range(n), weft_range(x, y) or weft_range(x, y, z).
+ */
 typedef struct {
   int64_t size[3];
 } weft_extent;
@@ -258,7 +260,7 @@ WEFT_API weft_arg weft_arg_uint(uint64_t value);
 WEFT_API weft_arg weft_arg_real(double value);
 WEFT_API weft_arg weft_arg_buffer(weft_buffer *buffer);
 WEFT_API weft_arg weft_arg_span(weft_span span);
-WEFT_API weft_arg weft_arg_struct(const void *value, size_t size);    /* weft_struct(&p): copied by the launch */
+WEFT_API weft_arg weft_arg_struct(const void *value, size_t size);     /* weft_struct(&p): copied by the launch */
 WEFT_API weft_arg weft_arg_live(const void *variable, weft_type type); /* weft_live(&dt): see weft_replay */
 
 /* Queues a kernel; in C and C++ write weft_launch(stream, kernel, range, arguments...). The arguments are checked

@@ -4,7 +4,9 @@
 enum { GUARD = 64 };
 static const int shapes[][3] = {{1, 1, 1}, {64, 1, 1}, {5, 7, 1}, {4, 3, 2}, {1, 1, 100}};
 
-static const char *options_for(const int *shape) { return format("-DGX=%d -DGY=%d -DGZ=%d", shape[0], shape[1], shape[2]); }
+static const char *options_for(const int *shape) {
+  return format("-DGX=%d -DGY=%d -DGZ=%d", shape[0], shape[1], shape[2]);
+}
 static long items_in(weft_extent range) { return range.size[0] * range.size[1] * range.size[2]; }
 
 static void check_each_item_runs_once(weft_kernel *count, weft_extent range) {
@@ -64,7 +66,7 @@ static void groups_of_any_shape_cover_any_range(void) {
 
 static void flat_kernels_cover_any_range(void) {
   weft_kernel *count = kernel("phases.weft", NULL, "count_flat");
-  const weft_extent fixed[] = {{{0, 1, 1}},    {{5, 0, 9}},     {{1, 1, 1}},    {{255, 1, 1}}, {{257, 1, 1}},
+  const weft_extent fixed[] = {{{0, 1, 1}},       {{5, 0, 9}},   {{1, 1, 1}},   {{255, 1, 1}},   {{257, 1, 1}},
                                {{1000003, 1, 1}}, {{1, 700, 1}}, {{1, 1, 700}}, {{130, 129, 67}}};
   /* Drivers for CPUs compile a kernel anew for each shape of block. */
   const size_t extra = traits->host_memory || traits->info.is_gpu ? 100 : 6;

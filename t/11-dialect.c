@@ -64,9 +64,11 @@ typedef struct {
 
 static void structs_have_the_hosts_layout(void) {
   const weft_type type = weft_struct_type(sizeof(mixed));
-  const mixed from[3] = {{0}, {1, 1L << 40, {1, 2, 3}, -5}, {2, -7, {4, 5, 6}, 9}}, add = {10, 20, {0.5F, 0.25F, 8}, 30};
+  const mixed from[3] = {{0}, {1, 1L << 40, {1, 2, 3}, -5}, {2, -7, {4, 5, 6}, 9}},
+              add = {10, 20, {0.5F, 0.25F, 8}, 30};
   weft_buffer *to = zeros(type, 2);
-  OK(weft_launch(stream, named("structs"), weft_range(2), 3, weft_struct(&add), weft_slice(upload(type, 3, from), 1, 2), to));
+  OK(weft_launch(stream, named("structs"), weft_range(2), 3, weft_struct(&add), weft_slice(upload(type, 3, from), 1, 2),
+                 to));
   const mixed *got = download(to);
   for (int i = 0; i < 2; i++) {
     EQUAL(got[i].letter, from[i + 1].letter + 13);
@@ -78,9 +80,10 @@ static void structs_have_the_hosts_layout(void) {
 
 static void numbers_convert_to_each_type(void) {
   weft_buffer *out = zeros(WEFT_I64, 9);
-  OK(weft_launch(stream, named("numbers"), weft_range(1), -128, 255.0, -32768L, 65535U, INT32_MIN, UINT32_MAX, INT64_MIN,
-                 UINT64_MAX, 1, out));
-  const long wanted[] = {-128, 255, -32768, 65535, INT32_MIN, UINT32_MAX, INT64_MIN, -1, 0x3F800000}, *got = download(out);
+  OK(weft_launch(stream, named("numbers"), weft_range(1), -128, 255.0, -32768L, 65535U, INT32_MIN, UINT32_MAX,
+                 INT64_MIN, UINT64_MAX, 1, out));
+  const long wanted[] = {-128, 255, -32768, 65535, INT32_MIN, UINT32_MAX, INT64_MIN, -1, 0x3F800000},
+             *got = download(out);
   for (size_t i = 0; i < LENGTH(wanted); i++) EQUAL(got[i], wanted[i]);
 }
 
@@ -113,8 +116,9 @@ static void vectors_have_arithmetic(void) {
   OK(weft_fill(stream, b, 6));
   OK(weft_launch(stream, named("vectors"), weft_range(2), weft_cast(a, four), weft_cast(b, four)));
   CHECK(memcmp(download(b), (float[]){-2, -3, -6, -2, 6, 5, 2, 6}, 8 * sizeof(float)) == 0);
-  REFUSED(weft_launch(stream, named("vectors"), weft_range(1), weft_cast(weft_slice(a, 1, 4), four), weft_cast(b, four)),
-          WEFT_INVALID, "parameter a", "aligned to 16");
+  REFUSED(
+      weft_launch(stream, named("vectors"), weft_range(1), weft_cast(weft_slice(a, 1, 4), four), weft_cast(b, four)),
+      WEFT_INVALID, "parameter a", "aligned to 16");
 }
 
 static void all_of_the_shared_memory_can_be_used(void) {

@@ -11,7 +11,8 @@ typedef struct {
 
 static summary summarise(const long double *values, int count) {
   summary all = {0, INFINITY, -INFINITY};
-  for (int i = 0; i < count; i++) all = (summary){all.sum + values[i], fminl(all.low, values[i]), fmaxl(all.high, values[i])};
+  for (int i = 0; i < count; i++)
+    all = (summary){all.sum + values[i], fminl(all.low, values[i]), fmaxl(all.high, values[i])};
   return all;
 }
 

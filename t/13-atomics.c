@@ -10,7 +10,8 @@ static weft_kernel *named(weft_type type, const char *name) {
 }
 
 static void check_global(weft_type type) {
-  weft_buffer *cells = upload_numbers(type, 8, (long double[]){0, 50, 50, 0, 0, 0, 255, 0}), *olds = zeros(type, 2 * ITEMS);
+  weft_buffer *cells = upload_numbers(type, 8, (long double[]){0, 50, 50, 0, 0, 0, 255, 0}),
+              *olds = zeros(type, 2 * ITEMS);
   OK(weft_launch(stream, named(type, "in_global"), weft_range(ITEMS), cells, olds));
   const long double *got = download_numbers(cells), *old = download_numbers(olds);
   const long double wanted[] = {ITEMS, 1, 100, got[3], 2 * ITEMS, (1 << 30) - 1, 224, 1};

@@ -29,10 +29,10 @@ static void check_result(weft_type type, const function *f, long double x, long 
   const double ulp = traits->host_memory && !is_gamma ? fmin(f->ulp, 4) : f->ulp;
   const long double unit = ldexpl(1, ilogbl(is_gamma ? fmaxl(fabsl(wanted), 1) : wanted) + 1 - digits);
   const long double smallest = type == WEFT_F32 ? FLT_TRUE_MIN : DBL_TRUE_MIN;
-  const bool right = isnan(wanted)                   ? isnan(got)
+  const bool right = isnan(wanted)                  ? isnan(got)
                      : isinf(rounded(type, wanted)) ? got == rounded(type, wanted)
-                     : wanted == 0                   ? got == 0 && (any_zero || !signbit(got) == !signbit(wanted))
-                                                     : fabsl(got - wanted) <= ulp * fmaxl(unit, smallest);
+                     : wanted == 0                  ? got == 0 && (any_zero || !signbit(got) == !signbit(wanted))
+                                                    : fabsl(got - wanted) <= ulp * fmaxl(unit, smallest);
   if (!right) FAIL("%s(%.17Lg, %.17Lg) is %.17Lg, not %.17Lg", f->name, x, y, got, wanted);
 }
 
@@ -46,7 +46,8 @@ static void check_functions(weft_type type) {
       x[i] = i < n * n ? specials[i % n] : rounded(type, random_between(f->low, f->high));
       y[i] = i < n * n ? specials[i / n] : rounded(type, random_between(f->low, f->high));
     }
-    OK(weft_launch(stream, apply, weft_range(COUNT), f - functions, upload_numbers(type, COUNT, x), upload_numbers(type, COUNT, y), out));
+    OK(weft_launch(stream, apply, weft_range(COUNT), f - functions, upload_numbers(type, COUNT, x),
+                   upload_numbers(type, COUNT, y), out));
     const long double *got = download_numbers(out);
     for (int i = 0; i < COUNT; i++) check_result(type, f, x[i], y[i], got[i]);
   }
@@ -55,10 +56,13 @@ static void check_functions(weft_type type) {
 static void check_others(weft_type type) {
   need_type(type);
   const long double epsilon = type == WEFT_F32 ? FLT_EPSILON : DBL_EPSILON;
-  const long double reals[] = {sinl(6.5), cosl(6.5), 0.8125, 0.5, 0.5, 52, 0.8125, 48.75, 5, -6.5, 6.5, 3, 6.5, 4 * epsilon, 3, 42.25};
-  const long integers[] = {3, 6, 3, 2, 7, 6, 1, 1, 1, 0, 1, 1, 31, 63, 30, 62, 32, 3, 64, 3 << 26, -1, 2, 2, 3, -1, 7, 4, 4, 8};
+  const long double reals[] = {sinl(6.5), cosl(6.5), 0.8125, 0.5, 0.5, 52,          0.8125, 48.75,
+                               5,         -6.5,      6.5,    3,   6.5, 4 * epsilon, 3,      42.25};
+  const long integers[] = {3,  6,  3, 2,  7,       6,  1, 1, 1, 0,  1, 1, 31, 63, 30,
+                           62, 32, 3, 64, 3 << 26, -1, 2, 2, 3, -1, 7, 4, 4,  8};
   weft_buffer *out = zeros(type, LENGTH(reals)), *whole = zeros(WEFT_I64, LENGTH(integers));
-  OK(weft_launch(stream, kernel("math.weft", format("-DT=%s", dialect_name(type)), "others"), weft_range(1), 6.5, 3, out, whole));
+  OK(weft_launch(stream, kernel("math.weft", format("-DT=%s", dialect_name(type)), "others"), weft_range(1), 6.5, 3,
+                 out, whole));
   const long double *got = download_numbers(out);
   const long *got_whole = download(whole);
   for (size_t i = 0; i < LENGTH(reals); i++) {

@@ -62,13 +62,17 @@ void *check_made(const char *file, int line, void *handle) {
   return handle;
 }
 
-void check_near(const char *file, int line, const char *text, long double got, long double wanted, long double tolerance) {
-  if (got != wanted && !(fabsl(got - wanted) <= tolerance)) fail_at(file, line, "%s is %.20Lg, not %.20Lg", text, got, wanted);
+void check_near(const char *file, int line, const char *text, long double got, long double wanted,
+                long double tolerance) {
+  if (got != wanted && !(fabsl(got - wanted) <= tolerance))
+    fail_at(file, line, "%s is %.20Lg, not %.20Lg", text, got, wanted);
 }
 
-void check_refused(const char *file, int line, const char *text, bool failed, weft_status status, const char *const *words) {
+void check_refused(const char *file, int line, const char *text, bool failed, weft_status status,
+                   const char *const *words) {
   if (!failed || weft_error_status() != status)
-    fail_at(file, line, "%s did not fail with status %d; the latest error is %d: %s", text, status, weft_error_status(), weft_error());
+    fail_at(file, line, "%s did not fail with status %d; the latest error is %d: %s", text, status, weft_error_status(),
+            weft_error());
   for (; *words; words++)
     if (!strstr(weft_error(), *words)) fail_at(file, line, "no \"%s\" in: %s", *words, weft_error());
   if (!is_child) weft_stream_wait(stream);
@@ -100,7 +104,9 @@ const char *write_text(const char *path, const char *text) {
 }
 
 static void destroy_buffer(void *buffer) { weft_buffer_destroy(buffer); }
-weft_buffer *zeros(weft_type type, size_t count) { return own(MADE(weft_buffer_create(device, type, count)), destroy_buffer); }
+weft_buffer *zeros(weft_type type, size_t count) {
+  return own(MADE(weft_buffer_create(device, type, count)), destroy_buffer);
+}
 
 weft_buffer *upload(weft_type type, size_t count, const void *host) {
   weft_buffer *buffer = zeros(type, count);
@@ -153,7 +159,9 @@ uint64_t random_bits(void) {
 }
 
 long random_below(long end) { return (long)(random_bits() % (uint64_t)end); }
-double random_between(double low, double high) { return low + (high - low) * ((double)(random_bits() >> 11) * 0x1p-53); }
+double random_between(double low, double high) {
+  return low + (high - low) * ((double)(random_bits() >> 11) * 0x1p-53);
+}
 
 double seconds_now(void) {
   struct timespec now;

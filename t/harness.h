@@ -21,14 +21,16 @@ typedef struct {
   void (*run)(void);
   const char *backend; /* if not NULL, the test concerns that backend alone */
 } test_case;
-#define TEST(function) {#function, function, NULL}
-#define TEST_ON(backend, function) {#function, function, backend}
+#define TEST(function) \
+  { #function, function, NULL }
+#define TEST_ON(backend, function) \
+  { #function, function, backend }
 
 int run_tests(const test_case *tests, size_t count);
-#define TEST_MAIN(...)                           \
-  int main(void) {                               \
+#define TEST_MAIN(...)                              \
+  int main(void) {                                  \
     static const test_case tests[] = {__VA_ARGS__}; \
-    return run_tests(tests, LENGTH(tests));      \
+    return run_tests(tests, LENGTH(tests));         \
   }
 
 /* These end the test. In a forked child they end the process, with a status of 1. */
@@ -42,13 +44,18 @@ _Noreturn void skip(const char *reason);
 #define EQUAL(got, wanted) check_near(__FILE__, __LINE__, #got, got, wanted, 0)
 #define NEAR(got, wanted, tolerance) check_near(__FILE__, __LINE__, #got, got, wanted, tolerance)
 
-/* The call gave this status, or NULL, and the thread's error holds each of the texts. It clears the stream's failure. */
-#define REFUSED(call, status, ...) check_refused(__FILE__, __LINE__, #call, (call) == (status), status, (const char *[]){__VA_ARGS__, NULL})
-#define NOT_MADE(call, status, ...) check_refused(__FILE__, __LINE__, #call, !(call), status, (const char *[]){__VA_ARGS__, NULL})
+/* The call gave this status, or NULL, and the thread's error holds each of the texts. It clears the stream's failure.
+ */
+#define REFUSED(call, status, ...) \
+  check_refused(__FILE__, __LINE__, #call, (call) == (status), status, (const char *[]){__VA_ARGS__, NULL})
+#define NOT_MADE(call, status, ...) \
+  check_refused(__FILE__, __LINE__, #call, !(call), status, (const char *[]){__VA_ARGS__, NULL})
 
 void *check_made(const char *file, int line, void *handle);
-void check_near(const char *file, int line, const char *text, long double got, long double wanted, long double tolerance);
-void check_refused(const char *file, int line, const char *text, bool failed, weft_status status, const char *const *words);
+void check_near(const char *file, int line, const char *text, long double got, long double wanted,
+                long double tolerance);
+void check_refused(const char *file, int line, const char *text, bool failed, weft_status status,
+                   const char *const *words);
 
 /* Adds a line to the report of the test's failure, such as the case that a loop has reached. */
 void context(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -22,7 +22,8 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *sta
   const char *folders = getenv("PATH");
   for (const char *at = folders ? folders : "/usr/bin:/bin"; *at; at += strspn(at, ":")) {
     const int length = (int)strcspn(at, ":");
-    if (length && snprintf(path, PATH_MAX, "%.*s/%s", length, at, name) < PATH_MAX && is_program(path, status)) return true;
+    if (length && snprintf(path, PATH_MAX, "%.*s/%s", length, at, name) < PATH_MAX && is_program(path, status))
+      return true;
     at += length;
   }
   return false;
@@ -34,11 +35,14 @@ void weft_cpu_find_compiler(weft_target *target) {
   const bool is_chosen = chosen && *chosen;
   char path[PATH_MAX], real[PATH_MAX];
   struct stat status;
-  for (const char *const *name = is_chosen ? (const char *[]){chosen, NULL} : (const char *[]){"cc", "gcc", "clang", NULL}; *name; name++) {
+  for (const char *const *name = is_chosen ? (const char *[]){chosen, NULL}
+                                           : (const char *[]){"cc", "gcc", "clang", NULL};
+       *name; name++) {
     if (!find_program(*name, path, &status) || !realpath(path, real)) continue;
     const bool is_clang = strstr(strrchr(real, '/'), "clang") || strstr(basename(path), "clang");
-    if (snprintf(target->compiler, sizeof target->compiler, "%ld.%ld.%ld %c%s", (long)status.st_size, (long)status.st_mtim.tv_sec,
-                 status.st_mtim.tv_nsec, is_clang ? 'c' : 'g', path) < (int)sizeof target->compiler)
+    if (snprintf(target->compiler, sizeof target->compiler, "%ld.%ld.%ld %c%s", (long)status.st_size,
+                 (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, is_clang ? 'c' : 'g',
+                 path) < (int)sizeof target->compiler)
       return;
   }
   weft_device_info *info = &target->traits.info;
@@ -63,7 +67,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 static void close_workshop(const workshop *shop) { nftw(shop->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS); }
 
 static bool open_workshop(workshop *shop, const char *parent, const weft_source *source) {
-  if (snprintf(shop->folder, sizeof shop->folder, "%s/weft-XXXXXX", parent) >= (int)sizeof shop->folder || !mkdtemp(shop->folder))
+  if (snprintf(shop->folder, sizeof shop->folder, "%s/weft-XXXXXX", parent) >= (int)sizeof shop->folder ||
+      !mkdtemp(shop->folder))
     return false;
   snprintf(shop->source, sizeof shop->source, "%s/module.c", shop->folder);
   snprintf(shop->object, sizeof shop->object, "%s/module", shop->folder);
@@ -145,7 +150,8 @@ static weft_status collect(const workshop *shop, weft_binary *binary) {
   return whole ? WEFT_OK : weft_out_of_memory();
 }
 
-static weft_status compile_in(const workshop *shop, const weft_target *target, const weft_source *source, weft_binary *binary) {
+static weft_status compile_in(const workshop *shop, const weft_target *target, const weft_source *source,
+                              weft_binary *binary) {
   const char *identity = strchr(target->compiler, ' '), *words[64] = {identity + 2};
   const bool is_clang = identity[1] == 'c';
   const char **next = add_words(add_words(words + 1, common_flags), is_clang ? clang_flags : gcc_flags);
@@ -153,7 +159,8 @@ static weft_status compile_in(const workshop *shop, const weft_target *target, c
   if (source->fast_math)
     next = add_words(next, (const char *[]){"-fassociative-math", "-freciprocal-math", "-fno-signed-zeros", NULL});
   if (source->for_report && is_clang)
-    next = add_words(next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-Rpass=slp", NULL});
+    next =
+        add_words(next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-Rpass=slp", NULL});
   if (source->for_report && !is_clang) *next++ = "-fopt-info-vec-optimized-missed";
   add_words(next, (const char *[]){shop->source, "-o", shop->object, "-lm", NULL});
 
@@ -166,7 +173,8 @@ static weft_status compile_in(const workshop *shop, const weft_target *target, c
   size_t size;
   binary->log = read_product(shop, "log", &size);
   if (WIFSIGNALED(outcome))
-    return weft_fail(WEFT_UNAVAILABLE, "the C compiler was killed while compiling %s: %s", source->name, strsignal(WTERMSIG(outcome)));
+    return weft_fail(WEFT_UNAVAILABLE, "the C compiler was killed while compiling %s: %s", source->name,
+                     strsignal(WTERMSIG(outcome)));
   if (outcome == 0 && (binary->bytes = read_product(shop, "module", &binary->code_size))) return collect(shop, binary);
   return weft_fail_compile(source, target, binary->log);
 }

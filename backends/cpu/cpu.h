@@ -74,7 +74,8 @@ cpu_pool *weft_pool_create(int threads);
 void weft_pool_destroy(cpu_pool *pool);
 
 /* Jobs run in the order of their tickets, from 1. Each call stores the ticket of its last job. */
-weft_status weft_pool_submit(cpu_pool *, const weft_command *commands, size_t count, weft_fault *, atomic_ulong *ticket);
+weft_status weft_pool_submit(cpu_pool *, const weft_command *commands, size_t count, weft_fault *,
+                             atomic_ulong *ticket);
 void weft_pool_stamp(cpu_pool *pool, _Atomic int64_t *stamp, atomic_ulong *ticket);
 void weft_pool_wait(cpu_pool *pool, unsigned long ticket);
 bool weft_pool_done(cpu_pool *pool, unsigned long ticket);

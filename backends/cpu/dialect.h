@@ -33,9 +33,9 @@ enum { weft_x, weft_y, weft_z }; /* the local id outside any phase */
 #define WEFT_SLOT WEFT_ITEM
 
 /* A ragged edge shortens the loops, because an `if` inside them would stop SIMD. */
-#define WEFT_ITEMS(x, y, z)                                   \
+#define WEFT_ITEMS(x, y, z)                                    \
   for (int weft_z = 0, weft_phase = 0; weft_z < (z); weft_z++) \
-    for (int weft_y = 0; weft_y < (y); weft_y++)              \
+    for (int weft_y = 0; weft_y < (y); weft_y++)               \
   WEFT_ITEM_LOOP for (int weft_x = 0, weft_end = (x); weft_x < weft_end; weft_x++)
 
 #include "../../include/dialect/kernel.h"

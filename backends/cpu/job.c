@@ -73,7 +73,8 @@ void weft_cpu_run(const cpu_plan *plan, long from, long to) {
     ((cpu_kernel *)command->kernel->state)->entry(&plan->grid, plan->job->faults, plan->job->block, from, to);
     return;
   }
-  const size_t first = (size_t)from * STRETCH_BYTES, bytes = WEFT_MIN_OF((size_t)to * STRETCH_BYTES, command->bytes) - first;
+  const size_t first = (size_t)from * STRETCH_BYTES,
+               bytes = WEFT_MIN_OF((size_t)to * STRETCH_BYTES, command->bytes) - first;
   if (command->action == WEFT_DO_SET)
     memset((char *)command->to.base + first, command->byte, bytes);
   else if (command->to.base != command->from.base) /* a wrapped array may be read into itself */

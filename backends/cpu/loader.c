@@ -49,12 +49,14 @@ weft_status weft_cpu_load(weft_module *module, const weft_binary *binary) {
   cpu_module *self = module->state = weft_allocate(1, sizeof *self + module->count * sizeof(cpu_kernel));
   if (!self) return WEFT_NO_MEMORY;
   self->memory_file = -1;
-  if (!binary->path || !(self->library = dlopen(binary->path, RTLD_NOW | RTLD_LOCAL))) WEFT_TRY(open_from_memory(self, binary));
+  if (!binary->path || !(self->library = dlopen(binary->path, RTLD_NOW | RTLD_LOCAL)))
+    WEFT_TRY(open_from_memory(self, binary));
   for (size_t i = 0; i < module->count; i++) {
     weft_kernel *kernel = &module->kernels[i];
     cpu_kernel *state = kernel->state = &self->kernels[i];
     state->stack_bytes = stack_bytes(binary, kernel);
-    if (!(state->entry = (cpu_entry *)dlsym(self->library, kernel->symbol))) return weft_fail(WEFT_DRIVER_FAILED, "%s", dlerror());
+    if (!(state->entry = (cpu_entry *)dlsym(self->library, kernel->symbol)))
+      return weft_fail(WEFT_DRIVER_FAILED, "%s", dlerror());
   }
   return WEFT_OK;
 }
@@ -86,7 +88,8 @@ static weft_status report_phase(const char *log, const char *file, int length, i
   return phases[report->phase_count++].file ? WEFT_OK : WEFT_NO_MEMORY;
 }
 
-weft_status weft_cpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels, weft_report *report) {
+weft_status weft_cpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels,
+                            weft_report *report) {
   for (size_t i = 0; i < report->kernel_count; i++)
     report->kernels[i].stack_bytes = (int)WEFT_MIN_OF(stack_bytes(binary, &kernels[i]), INT_MAX);
   const char *file = "";
@@ -96,7 +99,8 @@ weft_status weft_cpu_report(const weft_source *source, const weft_binary *binary
     if (strncmp(at, "#line ", 6) == 0 && (file = memchr(at, '"', size))) {
       line = (int)strtol(at + 6, NULL, 10) - 1;
       length = (int)(end - ++file) - 1;
-    } else if (file && (memmem(at, size, "EACH_ITEM", 9) || memmem(at, size, "EACH_INDEX", 10) || memmem(at, size, "EACH_FIRST", 10))) {
+    } else if (file && (memmem(at, size, "EACH_ITEM", 9) || memmem(at, size, "EACH_INDEX", 10) ||
+                        memmem(at, size, "EACH_FIRST", 10))) {
       WEFT_TRY(report_phase(binary->log, file, length, line, report));
     }
   }

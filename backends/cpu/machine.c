@@ -34,9 +34,11 @@ static void apply_group(const char *folder, double *cores, double *memory) {
     if (folder[length] && folder[length] != '/') continue;
     double first[2], second[2];
     if (read_numbers(folder, length, "cpu.max", first) == 2) *cores = fmin(*cores, first[0] / first[1]);
-    if (read_numbers(folder, length, "cpu.cfs_quota_us", first) && read_numbers(folder, length, "cpu.cfs_period_us", second))
+    if (read_numbers(folder, length, "cpu.cfs_quota_us", first) &&
+        read_numbers(folder, length, "cpu.cfs_period_us", second))
       *cores = fmin(*cores, first[0] / second[0]);
-    if (read_numbers(folder, length, "memory.max", first) || read_numbers(folder, length, "memory.limit_in_bytes", first))
+    if (read_numbers(folder, length, "memory.max", first) ||
+        read_numbers(folder, length, "memory.limit_in_bytes", first))
       *memory = fmin(*memory, first[0]);
   }
 }

@@ -165,13 +165,15 @@ static void stand_by(cpu_pool *pool) {
     pthread_mutex_lock(&pool->sleeping);
     if (pool->submitted == seen) {
       pool->standby_parked = true;
-      if (!pool->stopping && (pool->seat_taken || !has_work(pool))) pthread_cond_wait(&pool->standby_news, &pool->sleeping);
+      if (!pool->stopping && (pool->seat_taken || !has_work(pool)))
+        pthread_cond_wait(&pool->standby_news, &pool->sleeping);
       pool->standby_parked = false;
     }
     seen = pool->submitted;
     const int64_t until = cpu_now() + STANDBY_NS;
     if (!pool->stopping)
-      pthread_cond_timedwait(&pool->standby_news, &pool->sleeping, &(struct timespec){until / 1000000000, until % 1000000000});
+      pthread_cond_timedwait(&pool->standby_news, &pool->sleeping,
+                             &(struct timespec){until / 1000000000, until % 1000000000});
     pthread_mutex_unlock(&pool->sleeping);
   }
 }
@@ -192,7 +194,8 @@ static void publish(cpu_pool *pool) {
 }
 
 static cpu_job *next_job(cpu_pool *pool) {
-  if (pool->written - pool->known_completed == QUEUE && pool->written - (pool->known_completed = pool->completed) == QUEUE) {
+  if (pool->written - pool->known_completed == QUEUE &&
+      pool->written - (pool->known_completed = pool->completed) == QUEUE) {
     publish(pool);
     weft_pool_wait(pool, pool->known_completed += QUEUE / 2);
   }
@@ -200,7 +203,8 @@ static cpu_job *next_job(cpu_pool *pool) {
 }
 
 static weft_status reserve_stacks(cpu_pool *pool, const cpu_kernel *kernel) {
-  if (kernel->stack_bytes <= CPU_SMALL_STACK || kernel->stack_bytes + THREAD_STACK <= pool->team.stack_bytes) return WEFT_OK;
+  if (kernel->stack_bytes <= CPU_SMALL_STACK || kernel->stack_bytes + THREAD_STACK <= pool->team.stack_bytes)
+    return WEFT_OK;
   publish(pool);
   weft_pool_wait(pool, pool->written);
   return weft_team_set_stacks(&pool->team, (kernel->stack_bytes / THREAD_STACK + 2) * THREAD_STACK);
@@ -217,7 +221,8 @@ weft_status weft_pool_submit(cpu_pool *pool, const weft_command *commands, size_
     job->command = *command;
     job->faults = faults;
     job->stamp = NULL;
-    for (size_t at = 0; is_launch && at < command->kernel->block_bytes; at += 16) memcpy(job->block + at, command->block + at, 16);
+    for (size_t at = 0; is_launch && at < command->kernel->block_bytes; at += 16)
+      memcpy(job->block + at, command->block + at, 16);
   }
   atomic_store_explicit(ticket, pool->written, memory_order_release);
   publish(pool);
@@ -241,7 +246,8 @@ void weft_pool_stamp(cpu_pool *pool, _Atomic int64_t *stamp, atomic_ulong *ticke
 static int start_threads(cpu_pool *pool) {
   sigset_t blocked, before;
   sigfillset(&blocked);
-  for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF, 0}; *fault; fault++) sigdelset(&blocked, *fault);
+  for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF, 0}; *fault; fault++)
+    sigdelset(&blocked, *fault);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -271,9 +277,14 @@ cpu_pool *weft_pool_create(int threads) {
     return NULL;
   }
   memset(seats, 0, (size_t)threads * sizeof *seats);
-  *pool = (cpu_pool){.team = {threads, seats}, .jobs = jobs, .workers = workers, .wake_at = ULONG_MAX,
-                     .submitting = PTHREAD_MUTEX_INITIALIZER, .sleeping = PTHREAD_MUTEX_INITIALIZER,
-                     .news = PTHREAD_COND_INITIALIZER, .seatless_news = PTHREAD_COND_INITIALIZER};
+  *pool = (cpu_pool){.team = {threads, seats},
+                     .jobs = jobs,
+                     .workers = workers,
+                     .wake_at = ULONG_MAX,
+                     .submitting = PTHREAD_MUTEX_INITIALIZER,
+                     .sleeping = PTHREAD_MUTEX_INITIALIZER,
+                     .news = PTHREAD_COND_INITIALIZER,
+                     .seatless_news = PTHREAD_COND_INITIALIZER};
   pthread_condattr_t attributes;
   pthread_condattr_init(&attributes);
   pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);

@@ -110,11 +110,13 @@ weft_status weft_team_set_stacks(cpu_team *team, size_t bytes) {
   }
   team->stack_bytes = bytes;
   for (int seat = 0; bytes && seat < team->size; seat++) {
-    char *stack = mmap(NULL, GUARD_BYTES + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    char *stack =
+        mmap(NULL, GUARD_BYTES + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED) {
       const int error = errno;
       weft_team_set_stacks(team, 0);
-      return weft_fail(WEFT_NO_MEMORY, "a kernel needs a stack of %zu bytes in each thread: %s", bytes, strerror(error));
+      return weft_fail(WEFT_NO_MEMORY, "a kernel needs a stack of %zu bytes in each thread: %s", bytes,
+                       strerror(error));
     }
     mprotect(stack, GUARD_BYTES, PROT_NONE);
     team->seats[seat].stack = stack;

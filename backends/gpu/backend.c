@@ -31,8 +31,10 @@ static weft_status survey(weft_target *target, int ordinal) {
   const gpu_vendor *vendor = target->backend->vendor;
   weft_traits *traits = &target->traits;
   const char *doing = "asking about the device";
-  WEFT_TRY(weft_gpu_check(vendor, vendor->api.device_name(traits->info.name, sizeof traits->info.name - 1, ordinal), doing));
-  WEFT_TRY(weft_gpu_check(vendor, read_architecture(vendor, ordinal, target->architecture, sizeof target->architecture), doing));
+  WEFT_TRY(
+      weft_gpu_check(vendor, vendor->api.device_name(traits->info.name, sizeof traits->info.name - 1, ordinal), doing));
+  WEFT_TRY(weft_gpu_check(vendor, read_architecture(vendor, ordinal, target->architecture, sizeof target->architecture),
+                          doing));
 #define ASK(name, cuda, cuda_name, hip, hip_name) \
   int name;                                       \
   WEFT_TRY(weft_gpu_check(vendor, vendor->api.device_attribute(&name, vendor->is_hip ? hip : cuda, ordinal), doing));
@@ -70,7 +72,8 @@ static weft_status start(weft_device *device, gpu_device *self, bool wrapped) {
   const gpu_vendor *vendor = self->vendor;
   if (vendor->is_hip) {
     device->native = NULL;
-    if (wrapped) WEFT_TRY(weft_gpu_check(vendor, vendor->api.current_device(&self->ordinal), "finding the current device"));
+    if (wrapped)
+      WEFT_TRY(weft_gpu_check(vendor, vendor->api.current_device(&self->ordinal), "finding the current device"));
   } else if (!wrapped) {
     WEFT_TRY(weft_gpu_check(vendor, vendor->api.context_retain(&device->native, self->ordinal), "making a context"));
     self->owns_context = true;
@@ -137,7 +140,8 @@ static weft_status load(weft_module *module, const weft_binary *binary) {
     const size_t shared = kernel->signature.shared_bytes;
     WEFT_TRY(GPU_CALL("finding a kernel", module_function(&kernel->state, module->state, kernel->symbol)));
     if (shared > WEFT_FIXED_SHARED_BYTES && !gpu.vendor->is_hip)
-      WEFT_TRY(GPU_CALL("reserving shared memory", function_set(kernel->state, CUDA_DYNAMIC_SHARED_BYTES, (int)shared)));
+      WEFT_TRY(
+          GPU_CALL("reserving shared memory", function_set(kernel->state, CUDA_DYNAMIC_SHARED_BYTES, (int)shared)));
   }
   return WEFT_OK;
 }
@@ -149,7 +153,8 @@ static void unload(weft_module *module) {
 
 static weft_status stream_create(weft_stream *stream) {
   GPU_VISIT(stream->object.device);
-  return stream->wrapped ? WEFT_OK : GPU_CALL("making a stream", stream_create(&stream->native, GPU_STREAM_NON_BLOCKING));
+  return stream->wrapped ? WEFT_OK
+                         : GPU_CALL("making a stream", stream_create(&stream->native, GPU_STREAM_NON_BLOCKING));
 }
 
 static void stream_destroy(weft_stream *stream) {
@@ -198,9 +203,9 @@ static void mark_destroy(weft_device *device, void *mark) {
   gpu.api->event_destroy(mark);
 }
 
-#define CXX_KEYWORDS                                                                                                   \
-  "catch char8_t char16_t char32_t class concept const_cast consteval constexpr constinit decltype delete "            \
-  "dynamic_cast explicit export friend mutable namespace new noexcept nullptr operator private protected public "      \
+#define CXX_KEYWORDS                                                                                               \
+  "alignas alignof catch char8_t char16_t char32_t class concept const_cast consteval constexpr constinit delete " \
+  "dynamic_cast explicit export friend mutable namespace new noexcept nullptr operator private protected public "  \
   "reinterpret_cast requires static_cast template this thread_local throw try typeid typename using virtual wchar_t"
 
 /* clang-format off */

@@ -16,15 +16,19 @@ static bool hiprtc_knows(const gpu_vendor *vendor, const char *architecture) {
   dladdr((void *)vendor->rtc.compile, &place);
   const char *slash = place.dli_fname ? strrchr(place.dli_fname, '/') : NULL;
   for (int i = 0; i < 2; i++)
-    snprintf(paths[i], sizeof paths[i], "%.*slibamd_comgr.so.%d", slash ? (int)(slash + 1 - place.dli_fname) : 0, place.dli_fname, 3 - i);
+    snprintf(paths[i], sizeof paths[i], "%.*slibamd_comgr.so.%d", slash ? (int)(slash + 1 - place.dli_fname) : 0,
+             place.dli_fname, 3 - i);
   size_t count = 0;
-  if (!weft_library_open((const char *[]){paths[0], paths[1], NULL}, (const char *[]){"amd_comgr_get_isa_count", "amd_comgr_get_isa_name"},
-                         2, &isa, problem, sizeof problem) || isa.count(&count) != 0)
+  if (!weft_library_open((const char *[]){paths[0], paths[1], NULL},
+                         (const char *[]){"amd_comgr_get_isa_count", "amd_comgr_get_isa_name"}, 2, &isa, problem,
+                         sizeof problem) ||
+      isa.count(&count) != 0)
     return true;
   const size_t length = strcspn(architecture, ":");
   for (size_t i = 0; i < count; i++) {
     const char *name = NULL;
-    if (isa.name(i, &name) == 0 && (name = strstr(name, "gfx")) && strcspn(name, ":") == length && strncmp(name, architecture, length) == 0)
+    if (isa.name(i, &name) == 0 && (name = strstr(name, "gfx")) && strcspn(name, ":") == length &&
+        strncmp(name, architecture, length) == 0)
       return true;
   }
   return false;
@@ -36,7 +40,10 @@ weft_status weft_gpu_aim(weft_target *target) {
   weft_traits *traits = &target->traits;
   const bool is_wave64 = vendor->is_hip && strcspn(target->architecture, ":") == strlen("gfx900");
   const long capability = vendor->is_hip ? 0 : strtol(target->architecture + strlen("sm_"), NULL, 10);
-  const size_t kilobytes = capability == 90 || capability / 10 == 10 ? 227 : capability == 80 ? 163 : capability > 80 ? 99 : 64;
+  const size_t kilobytes = capability == 90 || capability / 10 == 10 ? 227
+                           : capability == 80                        ? 163
+                           : capability > 80                         ? 99
+                                                                     : 64;
   traits->info.is_gpu = traits->has_f64 = traits->has_atomics64 = true;
   traits->lanes = is_wave64 ? 64 : 32;
   traits->max_group_size = 1024;
@@ -46,7 +53,8 @@ weft_status weft_gpu_aim(weft_target *target) {
   snprintf(target->defines, sizeof target->defines, "#define WEFT_HIP %d\n", vendor->is_hip);
   snprintf(traits->info.problem, sizeof traits->info.problem, "%s", vendor->compiler_problem);
   if (vendor->is_hip && *vendor->compiler && !hiprtc_knows(vendor, target->architecture))
-    snprintf(traits->info.problem, sizeof traits->info.problem, "this version of hiprtc does not know %s", target->architecture);
+    snprintf(traits->info.problem, sizeof traits->info.problem, "this version of hiprtc does not know %s",
+             target->architecture);
   else
     snprintf(target->compiler, sizeof target->compiler, "%s", vendor->compiler);
   return WEFT_OK;
@@ -63,7 +71,8 @@ weft_status weft_gpu_compile(const weft_target *target, const weft_source *sourc
   const gpu_vendor *vendor = target->backend->vendor;
   const rtc_functions *rtc = &vendor->rtc;
   char architecture[sizeof target->architecture + 32];
-  snprintf(architecture, sizeof architecture, "--%s=%s", vendor->is_hip ? "offload-arch" : "gpu-architecture", target->architecture);
+  snprintf(architecture, sizeof architecture, "--%s=%s", vendor->is_hip ? "offload-arch" : "gpu-architecture",
+           target->architecture);
   /* What C allows and C++ frowns on: a macro defined again, and an initialiser that narrows. */
   const char *cuda[8] = {architecture, "-std=c++17", "-default-device", "-w", "--diag-suppress=2361"};
   const char *hip[8] = {architecture, "-std=c++17", "-O3", "-w", "-Wno-c++11-narrowing"};
@@ -78,7 +87,8 @@ weft_status weft_gpu_compile(const weft_target *target, const weft_source *sourc
   free(text);
   if (!created) return weft_out_of_memory();
   size_t size;
-  if (rtc->compile(program, count, options) == 0) binary->bytes = fetch(program, rtc->code_size, rtc->code, &binary->size);
+  if (rtc->compile(program, count, options) == 0)
+    binary->bytes = fetch(program, rtc->code_size, rtc->code, &binary->size);
   binary->code_size = binary->size;
   binary->log = fetch(program, rtc->log_size, rtc->log, &size);
   rtc->destroy(&program);
@@ -111,12 +121,15 @@ static const char *find_metadata(const weft_binary *binary, const char *symbol) 
   for (const char *at = binary->bytes; (at = memmem(at, (size_t)(end - at), "\xA5.name", 6)); at++) {
     const unsigned char *head = (const unsigned char *)at + 6;
     const bool is_long = *head == 0xD9;
-    if (at + 8 + length <= end && (is_long ? head[1] : *head - 0xA0U) == length && memcmp(head + 1 + is_long, symbol, length) == 0) return at;
+    if (at + 8 + length <= end && (is_long ? head[1] : *head - 0xA0U) == length &&
+        memcmp(head + 1 + is_long, symbol, length) == 0)
+      return at;
   }
   return NULL;
 }
 
-weft_status weft_gpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels, weft_report *report) {
+weft_status weft_gpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels,
+                            weft_report *report) {
   (void)source;
   for (size_t i = 0; i < report->kernel_count; i++) {
     weft_kernel_report *figures = &report->kernels[i];

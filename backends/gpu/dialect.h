@@ -17,7 +17,7 @@ namespace weft {
 #if !WEFT_HIP
 /* NVRTC has none of GCC's extensions. */
 template <class T> T weft_value_of(T);
-#define __typeof__(x) __decltype(weft_value_of(x))
+#define __typeof__(x) decltype(weft_value_of(x))
 #define __asm__ asm
 #define __volatile__ volatile
 #define __builtin_huge_valf() (FLT_MAX * 2)

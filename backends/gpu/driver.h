@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-/* X(field, CUDA's symbol, HIP's symbol, parameters...). Each returns a status; handles and device addresses are void *. */
+/* X(field, CUDA's symbol, HIP's symbol, parameters...). Each returns a status; handles and device addresses are void *.
+ */
 /* clang-format off */
 #define GPU_FUNCTIONS(X) \
   X(init, cuInit, hipInit, unsigned) \

@@ -14,7 +14,8 @@ typedef struct {
 static void list_arguments(const weft_command *command, weft_piece *piece, void **faults, void **arguments) {
   arguments[0] = piece;
   arguments[1] = faults;
-  for (size_t i = 0; i < command->kernel->signature.count; i++) arguments[2 + i] = command->block + command->kernel->slots[i];
+  for (size_t i = 0; i < command->kernel->signature.count; i++)
+    arguments[2 + i] = command->block + command->kernel->slots[i];
 }
 
 static int launch(const gpu_functions *api, void *stream, void *faults, const weft_command *command) {
@@ -24,15 +25,17 @@ static int launch(const gpu_functions *api, void *stream, void *faults, const we
   list_arguments(command, &at.piece, &faults, arguments);
   int result = 0;
   while (!result && weft_next_piece(&at))
-    result = api->launch(command->kernel->state, at.blocks[0], at.blocks[1], at.blocks[2], at.threads[0], at.threads[1],
-                         at.threads[2], shared > WEFT_FIXED_SHARED_BYTES ? (unsigned)shared : 0, stream, arguments, NULL);
+    result =
+        api->launch(command->kernel->state, at.blocks[0], at.blocks[1], at.blocks[2], at.threads[0], at.threads[1],
+                    at.threads[2], shared > WEFT_FIXED_SHARED_BYTES ? (unsigned)shared : 0, stream, arguments, NULL);
   return result;
 }
 
 static weft_status enqueue(gpu_visit gpu, void *stream, void *faults, const weft_command *command) {
   void *to = command->to.base, *from = command->from.base;
   switch (command->action) {
-  case WEFT_DO_LAUNCH: return weft_gpu_check(gpu.vendor, launch(gpu.api, stream, faults, command), command->kernel->signature.name);
+  case WEFT_DO_LAUNCH:
+    return weft_gpu_check(gpu.vendor, launch(gpu.api, stream, faults, command), command->kernel->signature.name);
   case WEFT_DO_COPY: return GPU_CALL("a copy", copy(to, from, command->bytes, stream));
   case WEFT_DO_WRITE: return GPU_CALL("a write", write(to, from, command->bytes, stream));
   case WEFT_DO_READ: return GPU_CALL("a read", read(to, from, command->bytes, stream));
@@ -56,7 +59,8 @@ static weft_status capture(gpu_visit gpu, void *stream, gpu_graph *graph, const 
     unsigned long long id;
     void *whole, *const *last;
     size_t ends = 0;
-    if (gpu.api->capture_info(stream, &capturing, &id, &whole, &last, &ends) == 0 && ends == 1) graph->nodes[i] = last[0];
+    if (gpu.api->capture_info(stream, &capturing, &id, &whole, &last, &ends) == 0 && ends == 1)
+      graph->nodes[i] = last[0];
     graph->asserts |= commands[i].kernel->module->asserts;
   }
   const int result = gpu.api->capture_end(stream, &graph->graph);
@@ -84,7 +88,8 @@ static bool update(gpu_visit gpu, gpu_graph *graph, void *faults, const weft_com
   graph->faults = faults;
   for (size_t i = 0; i < count; i++) {
     const weft_command *command = &commands[i];
-    const bool stale = command->changed || (moved && command->action == WEFT_DO_LAUNCH && command->kernel->module->asserts);
+    const bool stale =
+        command->changed || (moved && command->action == WEFT_DO_LAUNCH && command->kernel->module->asserts);
     if (stale && !update_node(gpu, graph, graph->nodes[i], command)) return false;
   }
   return true;

@@ -29,7 +29,11 @@ static void *open_toolkit(const gpu_vendor *vendor, const char *const *files, co
   size_t length = 0;
   for (size_t i = 0; i < WEFT_LENGTH(homes); i++) {
     for (const char *const *file = files; homes[i] && *file; file++, length++) {
-      snprintf(paths[length], sizeof paths[length], "%s%s%s", homes[i], !*homes[i] ? "" : vendor->is_hip ? "/lib/" : "/lib64/", *file);
+      snprintf(paths[length], sizeof paths[length], "%s%s%s", homes[i],
+               !*homes[i]       ? ""
+               : vendor->is_hip ? "/lib/"
+                                : "/lib64/",
+               *file);
       list[length] = paths[length];
     }
   }
@@ -69,7 +73,8 @@ static void open_compiler(gpu_vendor *vendor, const char *const *files) {
   struct stat status = {0};
   vendor->rtc.version(&major, &minor);
   if (dladdr((void *)vendor->rtc.compile, &place)) stat(place.dli_fname, &status);
-  snprintf(vendor->compiler, sizeof vendor->compiler, "%d.%d %ld %ld", major, minor, (long)status.st_size, (long)status.st_mtime);
+  snprintf(vendor->compiler, sizeof vendor->compiler, "%d.%d %ld %ld", major, minor, (long)status.st_size,
+           (long)status.st_mtime);
 }
 
 /* A driver runs no code from a newer major version of NVRTC, and version 13 has dropped the GPUs before Turing. */
@@ -86,8 +91,8 @@ static void open_nvrtc(void) {
 }
 
 static void open_hiprtc(void) {
-  open_compiler(&weft_hip_vendor, (const char *[]){"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libamdhip64.so.6",
-                                                   "libamdhip64.so.5", NULL});
+  open_compiler(&weft_hip_vendor, (const char *[]){"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5",
+                                                   "libamdhip64.so.6", "libamdhip64.so.5", NULL});
 }
 
 const gpu_vendor *weft_gpu_compiler(const weft_backend *backend) {
@@ -107,8 +112,8 @@ weft_status weft_gpu_check(const gpu_vendor *vendor, int result, const char *doi
   if (result == GPU_ILLEGAL_ADDRESS || result == GPU_LAUNCH_TIMEOUT || result == GPU_ASSERT ||
       (result >= GPU_FIRST_FAULT && result <= GPU_LAUNCH_FAILED))
     return weft_fail(WEFT_DEVICE_LOST, "a kernel faulted, and this process cannot use the GPU again: %s", text);
-  return weft_fail(result == GPU_OUT_OF_MEMORY ? WEFT_NO_MEMORY : WEFT_DRIVER_FAILED, "%s failed: %s (%s error %d)", doing,
-                   text, vendor->is_hip ? "HIP" : "CUDA", result);
+  return weft_fail(result == GPU_OUT_OF_MEMORY ? WEFT_NO_MEMORY : WEFT_DRIVER_FAILED, "%s failed: %s (%s error %d)",
+                   doing, text, vendor->is_hip ? "HIP" : "CUDA", result);
 }
 
 gpu_visit weft_gpu_visit(const weft_device *device) {
@@ -116,9 +121,11 @@ gpu_visit weft_gpu_visit(const weft_device *device) {
   const gpu_functions *api = &self->vendor->api;
   gpu_visit visit = {self->vendor, api, false, NULL, 0};
   if (self->vendor->is_hip)
-    visit.moved = api->current_device(&visit.ordinal) == 0 && visit.ordinal != self->ordinal && api->device_set(self->ordinal) == 0;
+    visit.moved = api->current_device(&visit.ordinal) == 0 && visit.ordinal != self->ordinal &&
+                  api->device_set(self->ordinal) == 0;
   else
-    visit.moved = api->context_get(&visit.context) == 0 && visit.context != device->native && api->context_set(device->native) == 0;
+    visit.moved = api->context_get(&visit.context) == 0 && visit.context != device->native &&
+                  api->context_set(device->native) == 0;
   return visit;
 }
 

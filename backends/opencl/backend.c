@@ -14,7 +14,8 @@ static int set_bytes(void *queue, void *buffer, unsigned char byte, size_t offse
   int result = 0;
   for (size_t step; !result && bytes; offset += step, bytes -= step) {
     const bool wide = offset % sizeof pattern == 0 && bytes >= sizeof pattern;
-    step = wide ? WEFT_MIN_OF(bytes - bytes % sizeof pattern, 1U << 30) : WEFT_MIN_OF(bytes, sizeof pattern - offset % sizeof pattern);
+    step = wide ? WEFT_MIN_OF(bytes - bytes % sizeof pattern, 1U << 30)
+                : WEFT_MIN_OF(bytes, sizeof pattern - offset % sizeof pattern);
     result = weft_cl.EnqueueFillBuffer(queue, buffer, pattern, wide ? sizeof pattern : 1, offset, step, NO_EVENTS);
   }
   return result;
@@ -38,15 +39,19 @@ static void release(weft_device *device, void *memory, size_t bytes) {
 static weft_status extent(weft_device *device, void *memory, size_t *bytes) {
   void *context = NULL;
   weft_cl.GetMemObjectInfo(memory, OCL_MEM_CONTEXT, sizeof context, &context, NULL);
-  if (context != device->native) return weft_fail(WEFT_INVALID, "the memory to wrap is no cl_mem of this device's context");
-  return weft_cl_check(weft_cl.GetMemObjectInfo(memory, OCL_MEM_SIZE, sizeof *bytes, bytes, NULL), "asking about memory");
+  if (context != device->native)
+    return weft_fail(WEFT_INVALID, "the memory to wrap is no cl_mem of this device's context");
+  return weft_cl_check(weft_cl.GetMemObjectInfo(memory, OCL_MEM_SIZE, sizeof *bytes, bytes, NULL),
+                       "asking about memory");
 }
 
 static weft_status pin(weft_device *device, size_t bytes, void **host, void **handle) {
   const opencl_device *self = state_of(device);
   int result;
   *handle = weft_cl.CreateBuffer(self->context, OCL_MEM_READ_WRITE | OCL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
-  if (!result) *host = weft_cl.EnqueueMapBuffer(self->queue, *handle, true, OCL_MAP_READ | OCL_MAP_WRITE, 0, bytes, NO_EVENTS, &result);
+  if (!result)
+    *host = weft_cl.EnqueueMapBuffer(self->queue, *handle, true, OCL_MAP_READ | OCL_MAP_WRITE, 0, bytes, NO_EVENTS,
+                                     &result);
   if (result && *handle) weft_cl.ReleaseMemObject(*handle);
   return weft_cl_check(result, "allocating");
 }
@@ -67,9 +72,12 @@ static weft_status stream_create(weft_stream *stream) {
   void *context = NULL;
   uint64_t properties = 0;
   if (stream->native) weft_cl.GetCommandQueueInfo(stream->native, OCL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-  if (context != self->context) return weft_fail(WEFT_INVALID, "the stream to wrap is no queue of this device's context");
+  if (context != self->context)
+    return weft_fail(WEFT_INVALID, "the stream to wrap is no queue of this device's context");
   weft_cl.GetCommandQueueInfo(stream->native, OCL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-  return properties & OCL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE ? weft_fail(WEFT_INVALID, "the queue to wrap runs out of order") : WEFT_OK;
+  return properties & OCL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+             ? weft_fail(WEFT_INVALID, "the queue to wrap runs out of order")
+             : WEFT_OK;
 }
 
 static void stream_destroy(weft_stream *stream) {
@@ -82,8 +90,10 @@ static int set_arguments(void *kernel, const weft_stream *stream, const weft_com
   for (unsigned i = 0, at = 2; !result && i < signature->count; i++) {
     const char *slot = command->block + command->kernel->slots[i];
     const bool is_value = signature->parameters[i].access == WEFT_VALUE;
-    result = weft_cl.SetKernelArg(kernel, at++, is_value ? weft_type_size(signature->parameters[i].type) : sizeof(void *), slot);
-    if (!result && !is_value) result = weft_cl.SetKernelArg(kernel, at++, sizeof(size_t), slot + offsetof(weft_address, offset));
+    result = weft_cl.SetKernelArg(kernel, at++,
+                                  is_value ? weft_type_size(signature->parameters[i].type) : sizeof(void *), slot);
+    if (!result && !is_value)
+      result = weft_cl.SetKernelArg(kernel, at++, sizeof(size_t), slot + offsetof(weft_address, offset));
   }
   return result;
 }
@@ -109,11 +119,15 @@ static weft_status enqueue(const weft_stream *stream, const weft_command *comman
   switch (command->action) {
   case WEFT_DO_LAUNCH: return weft_cl_check(launch(stream, command), command->kernel->signature.name);
   case WEFT_DO_COPY:
-    return weft_cl_check(weft_cl.EnqueueCopyBuffer(queue, from.base, to.base, from.offset, to.offset, command->bytes, NO_EVENTS), "a copy");
+    return weft_cl_check(
+        weft_cl.EnqueueCopyBuffer(queue, from.base, to.base, from.offset, to.offset, command->bytes, NO_EVENTS),
+        "a copy");
   case WEFT_DO_WRITE:
-    return weft_cl_check(weft_cl.EnqueueWriteBuffer(queue, to.base, false, to.offset, command->bytes, from.base, NO_EVENTS), "a write");
+    return weft_cl_check(
+        weft_cl.EnqueueWriteBuffer(queue, to.base, false, to.offset, command->bytes, from.base, NO_EVENTS), "a write");
   case WEFT_DO_READ:
-    return weft_cl_check(weft_cl.EnqueueReadBuffer(queue, from.base, false, from.offset, command->bytes, to.base, NO_EVENTS), "a read");
+    return weft_cl_check(
+        weft_cl.EnqueueReadBuffer(queue, from.base, false, from.offset, command->bytes, to.base, NO_EVENTS), "a read");
   default: return weft_cl_check(set_bytes(queue, to.base, command->byte, to.offset, command->bytes), "a fill");
   }
 }
@@ -124,7 +138,9 @@ static weft_status submit(weft_stream *stream, const weft_command *commands, siz
   return weft_cl_check(weft_cl.Flush(stream->native), "starting a queue");
 }
 
-static weft_status stream_wait(weft_stream *stream) { return weft_cl_check(weft_cl.Finish(stream->native), "waiting for a stream"); }
+static weft_status stream_wait(weft_stream *stream) {
+  return weft_cl_check(weft_cl.Finish(stream->native), "waiting for a stream");
+}
 
 static weft_status mark_record(weft_stream *stream, void **mark) {
   void *event;
@@ -135,7 +151,8 @@ static weft_status mark_record(weft_stream *stream, void **mark) {
 }
 
 static weft_status mark_follow(weft_stream *stream, void *mark) {
-  return weft_cl_check(weft_cl.EnqueueBarrierWithWaitList(stream->native, 1, &mark, NULL), "queueing a wait for an event");
+  return weft_cl_check(weft_cl.EnqueueBarrierWithWaitList(stream->native, 1, &mark, NULL),
+                       "queueing a wait for an event");
 }
 
 static weft_status mark_wait(weft_device *device, void *mark) {
@@ -156,7 +173,8 @@ static weft_status mark_elapsed(weft_device *device, void *start, void *end, dou
   int64_t first = 0, last = 0;
   int result = weft_cl.GetEventProfilingInfo(start, OCL_PROFILING_COMMAND_END, sizeof first, &first, NULL);
   if (!result) result = weft_cl.GetEventProfilingInfo(end, OCL_PROFILING_COMMAND_END, sizeof last, &last, NULL);
-  if (result == OCL_PROFILING_INFO_NOT_AVAILABLE) return weft_fail(WEFT_INVALID, "a wrapped queue needs CL_QUEUE_PROFILING_ENABLE to time events");
+  if (result == OCL_PROFILING_INFO_NOT_AVAILABLE)
+    return weft_fail(WEFT_INVALID, "a wrapped queue needs CL_QUEUE_PROFILING_ENABLE to time events");
   *seconds = 1e-9 * (double)(last - first);
   return weft_cl_check(result, "timing two events");
 }

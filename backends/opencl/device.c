@@ -16,10 +16,14 @@ weft_status weft_cl_check(int result, const char *doing) {
   case 0: return WEFT_OK;
   case OCL_MEM_OBJECT_ALLOCATION_FAILURE:
   case OCL_OUT_OF_HOST_MEMORY: return weft_fail(WEFT_NO_MEMORY, "%s failed: out of memory", doing);
-  case OCL_INVALID_BUFFER_SIZE: return weft_fail(WEFT_NO_MEMORY, "%s failed: the driver allows no single buffer so large", doing);
-  case OCL_OUT_OF_RESOURCES: return weft_fail(WEFT_DRIVER_FAILED, "%s failed: the device is out of resources, or a kernel faulted", doing);
+  case OCL_INVALID_BUFFER_SIZE:
+    return weft_fail(WEFT_NO_MEMORY, "%s failed: the driver allows no single buffer so large", doing);
+  case OCL_OUT_OF_RESOURCES:
+    return weft_fail(WEFT_DRIVER_FAILED, "%s failed: the device is out of resources, or a kernel faulted", doing);
   case OCL_INVALID_COMMAND_QUEUE:
-  case NVIDIA_FAULT: return weft_fail(WEFT_DEVICE_LOST, "a kernel faulted, and this process cannot use the device again (OpenCL error %d)", result);
+  case NVIDIA_FAULT:
+    return weft_fail(WEFT_DEVICE_LOST,
+                     "a kernel faulted, and this process cannot use the device again (OpenCL error %d)", result);
   default: return weft_fail(WEFT_DRIVER_FAILED, "%s failed with OpenCL error %d", doing, result);
   }
 }
@@ -44,7 +48,9 @@ static const char *text(void *device, unsigned question, char *answer, size_t si
 static void find_devices(void) {
 #define NAME(Result, name, ...) "cl" #name,
   static const char *const names[] = {OPENCL_FUNCTIONS(NAME)};
-  if (!weft_library_open((const char *[]){"libOpenCL.so.1", NULL}, names, WEFT_LENGTH(names), &weft_cl, problem, sizeof problem)) return;
+  if (!weft_library_open((const char *[]){"libOpenCL.so.1", NULL}, names, WEFT_LENGTH(names), &weft_cl, problem,
+                         sizeof problem))
+    return;
   void *platforms[MOST_PLATFORMS], *found[MOST_DEVICES];
   unsigned platform_count = 0;
   if (weft_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != 0 || !platform_count) {
@@ -55,7 +61,8 @@ static void find_devices(void) {
     for (unsigned p = 0, count; p < WEFT_MIN_OF(platform_count, MOST_PLATFORMS); p++) {
       if (weft_cl.GetDeviceIDs(platforms[p], UINT32_MAX, MOST_DEVICES, found, &count) != 0) continue;
       for (unsigned i = 0; i < WEFT_MIN_OF(count, MOST_DEVICES) && device_count < MOST_DEVICES; i++)
-        if (((number(found[i], OCL_DEVICE_TYPE) & OCL_DEVICE_TYPE_GPU) != 0) == gpus) devices[device_count++] = found[i];
+        if (((number(found[i], OCL_DEVICE_TYPE) & OCL_DEVICE_TYPE_GPU) != 0) == gpus)
+          devices[device_count++] = found[i];
     }
   }
 }
@@ -72,10 +79,12 @@ static weft_status describe(void *id, weft_device_info *info) {
   char version[256];
   text(id, OCL_DEVICE_NAME, info->name, sizeof info->name);
   info->is_gpu = number(id, OCL_DEVICE_TYPE) & OCL_DEVICE_TYPE_GPU;
-  if (!number(id, OCL_DEVICE_COMPILER_AVAILABLE)) snprintf(info->problem, sizeof info->problem, "its driver has no compiler");
+  if (!number(id, OCL_DEVICE_COMPILER_AVAILABLE))
+    snprintf(info->problem, sizeof info->problem, "its driver has no compiler");
   if (strverscmp(text(id, OCL_DEVICE_VERSION, version, sizeof version), "OpenCL 1.2") < 0)
     return weft_fail(WEFT_UNAVAILABLE, "it has %s, and Weft needs 1.2", version);
-  return number(id, OCL_DEVICE_AVAILABLE) ? WEFT_OK : weft_fail(WEFT_UNAVAILABLE, "its driver says that it is not available");
+  return number(id, OCL_DEVICE_AVAILABLE) ? WEFT_OK
+                                          : weft_fail(WEFT_UNAVAILABLE, "its driver says that it is not available");
 }
 
 weft_status weft_cl_describe(const weft_backend *backend, int index, weft_device_info *info) {
@@ -90,20 +99,26 @@ static void survey(weft_target *target, opencl_device *self) {
   text(id, OCL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
   const bool is_nvidia = strstr(extensions, "cl_nv_device_attribute_query");
   const bool has_ptx = is_nvidia && number(id, OCL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7;
-  const int wave = is_nvidia ? 32 : strstr(extensions, "cl_amd_device_attribute_query") ? (int)number(id, OCL_DEVICE_WAVEFRONT_WIDTH_AMD) : 0;
+  const int wave = is_nvidia ? 32
+                   : strstr(extensions, "cl_amd_device_attribute_query")
+                       ? (int)number(id, OCL_DEVICE_WAVEFRONT_WIDTH_AMD)
+                       : 0;
   size_t axes[16] = {1, 1, 1};
   weft_cl.GetDeviceInfo(id, OCL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof axes, axes, NULL);
 
   traits->memory_bytes = number(id, OCL_DEVICE_GLOBAL_MEM_SIZE);
   traits->cache_bytes = number(id, OCL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   traits->units = (int)number(id, OCL_DEVICE_MAX_COMPUTE_UNITS);
-  traits->lanes = wave ? wave : traits->info.is_gpu ? 16 : (int)WEFT_MAX_OF(number(id, OCL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 1);
+  traits->lanes = wave                  ? wave
+                  : traits->info.is_gpu ? 16
+                                        : (int)WEFT_MAX_OF(number(id, OCL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 1);
   traits->max_group_size = (int)WEFT_MIN_OF(WEFT_MIN_OF(number(id, OCL_DEVICE_MAX_WORK_GROUP_SIZE), axes[0]), 1024);
   /* The dialect's collectives take a word for each item, and drivers a few bytes. */
   const size_t local = number(id, OCL_DEVICE_LOCAL_MEM_SIZE), taken = 8 * (size_t)traits->max_group_size + 64;
   traits->shared_bytes = local > taken ? local - taken : 0;
   traits->has_f64 = strstr(extensions, "cl_khr_fp64");
-  traits->has_atomics64 = strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics");
+  traits->has_atomics64 =
+      strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics");
   self->divides_exactly = number(id, OCL_DEVICE_SINGLE_FP_CONFIG) & OCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   self->flat_limit = (unsigned)WEFT_MIN_OF(WEFT_MIN_OF(axes[0], axes[1]), WEFT_FLAT_GROUP_SIZE);
 
@@ -119,7 +134,8 @@ static weft_status start(weft_device *device, opencl_device *self, int index) {
   int result = 0;
   if (index < 0) {
     void *members[MOST_DEVICES];
-    if (!device->native || weft_cl.GetContextInfo(device->native, OCL_CONTEXT_DEVICES, sizeof members, members, NULL) != 0)
+    if (!device->native ||
+        weft_cl.GetContextInfo(device->native, OCL_CONTEXT_DEVICES, sizeof members, members, NULL) != 0)
       return weft_fail(WEFT_INVALID, "what is to be wrapped is no context");
     self->id = members[0];
     weft_cl.RetainContext(self->context = device->native);

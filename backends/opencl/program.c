@@ -11,8 +11,8 @@ typedef struct {
   opencl_kernel kernels[];
 } opencl_module;
 
-/* A binary is opaque, so one more kernel copies out the signatures, which the dialect numbered by __COUNTER__. Each test
- * here raises the counter too: the one for signature k sees their number plus k. */
+/* A binary is opaque, so one more kernel copies out the signatures, which the dialect numbered by __COUNTER__. Each
+ * test here raises the counter too: the one for signature k sees their number plus k. */
 static char *describing_kernel(void) {
   char *text = NULL;
   size_t size;
@@ -20,8 +20,12 @@ static char *describing_kernel(void) {
   if (!out) return NULL;
   fputs("#line 1 \"<weft>\"\n__kernel void weft_describe(__global unsigned *weft_out) {\n", out);
   for (int k = 0; k < MOST_KERNELS; k++)
-    fprintf(out, "#if __COUNTER__ > %d\nweft_copy_out(weft_out, &weft_signature_%d, sizeof weft_signature_%d, %d);\n#endif\n", 2 * k, k, k, NOTE_WORDS);
-  fprintf(out, "#if __COUNTER__ > %d\n#error \"a module has at most %d kernels\"\n#endif\n}\n", 2 * MOST_KERNELS, MOST_KERNELS);
+    fprintf(
+        out,
+        "#if __COUNTER__ > %d\nweft_copy_out(weft_out, &weft_signature_%d, sizeof weft_signature_%d, %d);\n#endif\n",
+        2 * k, k, k, NOTE_WORDS);
+  fprintf(out, "#if __COUNTER__ > %d\n#error \"a module has at most %d kernels\"\n#endif\n}\n", 2 * MOST_KERNELS,
+          MOST_KERNELS);
   fclose(out);
   return text;
 }
@@ -34,7 +38,8 @@ static weft_status read_signatures(const opencl_device *self, void *program, uin
   if (!result) result = weft_cl.EnqueueWriteBuffer(self->queue, buffer, true, 0, sizeof *words, words, 0, NULL, NULL);
   if (!result) result = weft_cl.SetKernelArg(kernel, 0, sizeof buffer, &buffer);
   if (!result) result = weft_cl.EnqueueNDRangeKernel(self->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
-  if (!result) result = weft_cl.EnqueueReadBuffer(self->queue, buffer, true, 0, NOTE_WORDS * sizeof *words, words, 0, NULL, NULL);
+  if (!result)
+    result = weft_cl.EnqueueReadBuffer(self->queue, buffer, true, 0, NOTE_WORDS * sizeof *words, words, 0, NULL, NULL);
   if (kernel) weft_cl.ReleaseKernel(kernel);
   if (buffer) weft_cl.ReleaseMemObject(buffer);
   WEFT_TRY(weft_cl_check(result, "reading the kernels' signatures"));
@@ -44,24 +49,30 @@ static weft_status read_signatures(const opencl_device *self, void *program, uin
 /* In a wrapped context of several devices, ours is the first. */
 static weft_status extract(void *program, const uint32_t *notes, weft_binary *binary) {
   size_t sizes[MOST_CONTEXT_DEVICES] = {0};
-  WEFT_TRY(weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL), "fetching a binary"));
+  WEFT_TRY(weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL),
+                         "fetching a binary"));
   binary->code_size = sizes[0];
   binary->size = sizes[0] + notes[0] * sizeof *notes;
   char *places[MOST_CONTEXT_DEVICES] = {binary->bytes = weft_allocate(binary->size + 1, 1)};
   if (!binary->bytes) return WEFT_NO_MEMORY;
   memcpy(binary->bytes + sizes[0], notes + 1, notes[0] * sizeof *notes);
-  return weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARIES, sizeof places, places, NULL), "fetching a binary");
+  return weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARIES, sizeof places, places, NULL),
+                       "fetching a binary");
 }
 
 static weft_status build(const weft_target *target, const weft_source *source, void *program, weft_binary *binary) {
   const opencl_device *self = target->state;
   char options[256];
-  snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s", target->traits.has_f64 ? "" : " -cl-single-precision-constant",
-           source->fast_math ? " -cl-fast-relaxed-math" : self->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s",
+           target->traits.has_f64 ? "" : " -cl-single-precision-constant",
+           source->fast_math       ? " -cl-fast-relaxed-math"
+           : self->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                   : "");
   if (weft_cl.BuildProgram(program, 1, &self->id, options, NULL, NULL) != 0) {
     size_t size = 0;
     weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    if ((binary->log = calloc(size + 1, 1))) weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, size, binary->log, NULL);
+    if ((binary->log = calloc(size + 1, 1)))
+      weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, size, binary->log, NULL);
     return weft_fail_compile(source, target, binary->log);
   }
   uint32_t *notes = weft_allocate(NOTE_WORDS, sizeof *notes);
@@ -76,7 +87,8 @@ weft_status weft_cl_compile(const weft_target *target, const weft_source *source
   char *last = describing_kernel();
   if (!last) return weft_out_of_memory();
   int result;
-  void *program = weft_cl.CreateProgramWithSource(self->context, 3, (const char *[]){source->prelude, source->text, last}, NULL, &result);
+  void *program = weft_cl.CreateProgramWithSource(self->context, 3,
+                                                  (const char *[]){source->prelude, source->text, last}, NULL, &result);
   free(last);
   WEFT_TRY(weft_cl_check(result, "making a program"));
   const weft_status status = build(target, source, program, binary);
@@ -90,14 +102,17 @@ weft_status weft_cl_load(weft_module *module, const weft_binary *binary) {
   if (!self) return WEFT_NO_MEMORY;
   int result;
   const unsigned char *code = (const unsigned char *)binary->bytes;
-  self->program = weft_cl.CreateProgramWithBinary(device->context, 1, &device->id, &binary->code_size, &code, NULL, &result);
+  self->program =
+      weft_cl.CreateProgramWithBinary(device->context, 1, &device->id, &binary->code_size, &code, NULL, &result);
   if (!result) result = weft_cl.BuildProgram(self->program, 1, &device->id, "", NULL, NULL);
   for (size_t i = 0; !result && i < module->count; i++) {
     opencl_kernel *kernel = module->kernels[i].state = &self->kernels[i];
     size_t limit = 1;
     pthread_mutex_init(&kernel->lock, NULL);
     kernel->kernel = weft_cl.CreateKernel(self->program, module->kernels[i].symbol, &result);
-    if (!result) result = weft_cl.GetKernelWorkGroupInfo(kernel->kernel, device->id, OCL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL);
+    if (!result)
+      result = weft_cl.GetKernelWorkGroupInfo(kernel->kernel, device->id, OCL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
+                                              &limit, NULL);
     kernel->flat_limit = (unsigned)WEFT_MIN_OF(limit, device->flat_limit);
   }
   return weft_cl_check(result, "loading the code");

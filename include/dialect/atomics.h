@@ -1,5 +1,6 @@
-/* Atomics for CUDA, HIP and OpenCL. For each address space the backend has overloads of weft_atomic_add, _min, _max, _and,
- * _or, _xor, _exchange and _compare_exchange on integers. WEFT_ATOMICS builds the rest on them, through a type's bits. */
+/* Atomics for CUDA, HIP and OpenCL. For each address space the backend has overloads of weft_atomic_add, _min, _max,
+ * _and, _or, _xor, _exchange and _compare_exchange on integers. WEFT_ATOMICS builds the rest on them, through a type's
+ * bits. */
 
 /* clang-format off */
 #define WEFT_LOADS_AND_STORES(SPACE, T, Bits, bits_of, from_bits) \

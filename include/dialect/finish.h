@@ -1,4 +1,5 @@
-/* The last of the dialect: what rests on a backend's atomics and collectives, and the words that change their meaning. */
+/* The last of the dialect: what rests on a backend's atomics and collectives, and the words that change their meaning.
+ */
 
 /* Each gives the old value. The local_ forms take shared memory only, which the CPU updates with plain instructions. */
 #define atomic_add(p, v) (WEFT_EFFECT, weft_atomic_add(p, v))
@@ -40,7 +41,8 @@ FUNCTION bool weft_fail(THIS_GROUP, long x, long y, long z, int line, CONSTANT c
 /* Between phases it names the group's first item. */
 #define WEFT_BLAMED(d) (WEFT_IN_PHASE ? WEFT_GLOBAL_ID(d) : weft_this.weft_first[d])
 #define ASSERT(condition) \
-  ((condition) || weft_fail(weft_this, WEFT_BLAMED(0), WEFT_BLAMED(1), WEFT_BLAMED(2), __LINE__, __FILE__ "\n" #condition))
+  ((condition) ||         \
+   weft_fail(weft_this, WEFT_BLAMED(0), WEFT_BLAMED(1), WEFT_BLAMED(2), __LINE__, __FILE__ "\n" #condition))
 
 #define printf(...) (WEFT_EFFECT, (void)WEFT_PRINTF(__VA_ARGS__))
 #define return WEFT_CHECKED(WEFT_BETWEEN) return

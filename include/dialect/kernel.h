@@ -15,8 +15,8 @@ typedef struct {
 #define this_group (WEFT_COLLECTIVE, weft_this)
 
 /* ---- Where are we? ----
- * A kernel's body has a parameter weft_shape whose type holds the group's shape, and a phase declares an int weft_phase.
- * Each hides a name at file scope of another size, so sizeof tells the places apart while compiling. */
+ * A kernel's body has a parameter weft_shape whose type holds the group's shape, and a phase declares an int
+ * weft_phase. Each hides a name at file scope of another size, so sizeof tells the places apart while compiling. */
 
 typedef char weft_phase;
 CONSTANT char weft_shape[1][1][1][1] = {{{{0}}}};
@@ -31,10 +31,10 @@ CONSTANT char weft_shape[1][1][1][1] = {{{{0}}}};
 #define WEFT_EFFECT (void)WEFT_RULE(weft_needs_phase, WEFT_IN_PHASE || !WEFT_IN_BODY)
 #define WEFT_BETWEEN (void)WEFT_RULE(weft_between_phases, !WEFT_IN_PHASE)
 #define WEFT_COLLECTIVE (WEFT_GROUPED, WEFT_BETWEEN)
-#define WEFT_SUBGROUP(width)                                                                                \
-  (WEFT_COLLECTIVE, (void)WEFT_RULE(weft_fitting_width, (width) >= 1 && (width) <= 64 &&                    \
-                                                            ((width) & ((width)-1)) == 0 &&                 \
-                                                            (!WEFT_IN_BODY || WEFT_BODY_SIZE % (width) == 0)))
+#define WEFT_SUBGROUP(width)                                                                            \
+  (WEFT_COLLECTIVE,                                                                                     \
+   (void)WEFT_RULE(weft_fitting_width, (width) >= 1 && (width) <= 64 && ((width) & ((width)-1)) == 0 && \
+                                           (!WEFT_IN_BODY || WEFT_BODY_SIZE % (width) == 0)))
 
 /* Checks rules before a statement, and leaves no `if` open for a user's `else`. */
 #define WEFT_CHECKED(...) \
@@ -83,11 +83,12 @@ FUNCTION int weft_row_limit(THIS_GROUP, long n, int y, int z) {
   const int left = (n < 0 ? 0 : n > size ? size : (int)n) - (z * weft_this.weft_size[1] + y) * width;
   return left < width ? left : width;
 }
-#define EACH_FIRST(n)                                                                                            \
-  WEFT_CHECKED(WEFT_COLLECTIVE)                                                                                  \
-  for (long weft_n, weft_begun = 0; !weft_begun && (weft_n = (n), 1); weft_begun = 1)                            \
-  WEFT_ITEMS(weft_row_limit(weft_this, weft_n, WEFT_LOCAL_ID(1), WEFT_LOCAL_ID(2)), weft_this.weft_size[1],      \
-             weft_this.weft_size[2]) WEFT_ONCE()
+#define EACH_FIRST(n)                                                                                       \
+  WEFT_CHECKED(WEFT_COLLECTIVE)                                                                             \
+  for (long weft_n, weft_begun = 0; !weft_begun && (weft_n = (n), 1); weft_begun = 1)                       \
+  WEFT_ITEMS(weft_row_limit(weft_this, weft_n, WEFT_LOCAL_ID(1), WEFT_LOCAL_ID(2)), weft_this.weft_size[1], \
+             weft_this.weft_size[2])                                                                        \
+  WEFT_ONCE()
 
 /* ---- Parameters ----
  * Each is a tuple, expanded once for every place that needs it. Its first member picks one of five texts. */

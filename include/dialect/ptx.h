@@ -1,4 +1,5 @@
-/* Waves and ordered memory accesses on NVIDIA's GPUs since Volta. They are in PTX, which CUDA and OpenCL both accept. */
+/* Waves and ordered memory accesses on NVIDIA's GPUs since Volta. They are in PTX, which CUDA and OpenCL both accept.
+ */
 
 #define WEFT_WAVE 32
 
@@ -9,7 +10,9 @@ FUNCTION uint weft_wave_shuffle(uint word, int lane) {
 
 FUNCTION ulong weft_wave_ballot(int holds) {
   uint lanes;
-  __asm__ __volatile__("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }" : "=r"(lanes) : "r"(holds));
+  __asm__ __volatile__("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                       : "=r"(lanes)
+                       : "r"(holds));
   return lanes;
 }
 

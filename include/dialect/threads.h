@@ -3,8 +3,8 @@
  * weft_wave_ballot, weft_wave_barrier and weft_barrier_or. */
 
 /* A group is one row of threads, whatever its shape, so that no vendor's limit on an axis matters. */
-#define WEFT_GROUP_FIELDS        \
-  int weft_local[3], weft_item;  \
+#define WEFT_GROUP_FIELDS       \
+  int weft_local[3], weft_item; \
   LOCAL ulong *weft_scratch; /* a word for each item */
 #define WEFT_LOCAL_ID(d) (weft_this.weft_local[d])
 #define WEFT_ITEM (weft_this.weft_item)
@@ -23,8 +23,8 @@ FUNCTION int weft_barrier(THIS_GROUP) {
   return 1;
 }
 
-#define WEFT_ITEMS(x, y, z)                                                                     \
-  for (int weft_phase = weft_barrier(weft_this); weft_phase; weft_phase = !weft_barrier(weft_this)) \
+#define WEFT_ITEMS(x, y, z)                                                                                         \
+  for (int weft_phase = weft_barrier(weft_this); weft_phase; weft_phase = !weft_barrier(weft_this))                 \
     for (int weft_inside = WEFT_LOCAL_ID(0) < (x) && WEFT_LOCAL_ID(1) < (y) && WEFT_LOCAL_ID(2) < (z); weft_inside; \
          weft_inside = 0)
 
@@ -38,7 +38,8 @@ FUNCTION void weft_place(weft_group *group, weft_piece piece, int d, int size, i
   group->weft_local[d] = local_index;
 }
 
-FUNCTION weft_group weft_enter(weft_piece piece, GLOBAL weft_fault *faults, LOCAL ulong *scratch, uint x, uint y, uint z) {
+FUNCTION weft_group weft_enter(weft_piece piece, GLOBAL weft_fault *faults, LOCAL ulong *scratch, uint x, uint y,
+                               uint z) {
   weft_group group;
   const uint item = WEFT_THREAD(0, x);
   group.weft_faults = faults;
@@ -56,8 +57,9 @@ FUNCTION weft_group weft_enter(weft_piece piece, GLOBAL weft_fault *faults, LOCA
   }
   return group;
 }
-#define WEFT_ENTER(kind, x, y, z) \
-  weft_enter(weft_at, weft_faults, weft_scratch, WEFT_BY_KIND(kind, x, 0), WEFT_BY_KIND(kind, y, 0), WEFT_BY_KIND(kind, z, 0))
+#define WEFT_ENTER(kind, x, y, z)                                                                    \
+  weft_enter(weft_at, weft_faults, weft_scratch, WEFT_BY_KIND(kind, x, 0), WEFT_BY_KIND(kind, y, 0), \
+             WEFT_BY_KIND(kind, z, 0))
 
 /* ---- Collectives ----
  * They work in chunks of a wave, through registers, and join the chunks through shared memory. Without waves a chunk
@@ -147,7 +149,8 @@ WEFT_EACH_NUMBER(WEFT_COLLECTIVES)
 /* clang-format on */
 
 FUNCTION ulong weft_subgroup_ballot(THIS_GROUP, int width, bool holds) {
-  if (width > WEFT_WAVE) return weft_subgroup_reduce(weft_this, WEFT_SUM, width, (ulong)holds << (WEFT_ITEM & (width - 1)));
+  if (width > WEFT_WAVE)
+    return weft_subgroup_reduce(weft_this, WEFT_SUM, width, (ulong)holds << (WEFT_ITEM & (width - 1)));
   const ulong wave = weft_wave_ballot(holds);
   return width == WEFT_WAVE ? wave : wave >> (WEFT_ITEM & (WEFT_WAVE - 1) & -width) & (ULONG_MAX >> (64 - width));
 }
@@ -172,17 +175,22 @@ FUNCTION int weft_any(THIS_GROUP, bool holds) {
   ((long)weft_broadcast(this_group, WEFT_ITEM == 0 ? weft_draw_ticket(weft_this, counter) : 0, 0))
 
 #define WEFT_ASSIGN(width, to, value) ((void)(WEFT_SUBGROUP(width), (to)[0] = value))
-#define subgroup_sum(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_reduce(weft_this, WEFT_SUM, width, (from)[0]))
-#define subgroup_min(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_reduce(weft_this, WEFT_MIN, width, (from)[0]))
-#define subgroup_max(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_reduce(weft_this, WEFT_MAX, width, (from)[0]))
-#define subgroup_inclusive_scan(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_scan(weft_this, width, true, (from)[0]))
-#define subgroup_exclusive_scan(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_scan(weft_this, width, false, (from)[0]))
+#define subgroup_sum(width, to, from) \
+  WEFT_ASSIGN(width, to, weft_subgroup_reduce(weft_this, WEFT_SUM, width, (from)[0]))
+#define subgroup_min(width, to, from) \
+  WEFT_ASSIGN(width, to, weft_subgroup_reduce(weft_this, WEFT_MIN, width, (from)[0]))
+#define subgroup_max(width, to, from) \
+  WEFT_ASSIGN(width, to, weft_subgroup_reduce(weft_this, WEFT_MAX, width, (from)[0]))
+#define subgroup_inclusive_scan(width, to, from) \
+  WEFT_ASSIGN(width, to, weft_subgroup_scan(weft_this, width, true, (from)[0]))
+#define subgroup_exclusive_scan(width, to, from) \
+  WEFT_ASSIGN(width, to, weft_subgroup_scan(weft_this, width, false, (from)[0]))
 #define subgroup_ballot(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_ballot(weft_this, width, (from)[0] != 0))
-#define subgroup_shuffle(width, to, from, lane)                        \
-  do {                                                                 \
-    WEFT_SUBGROUP(width);                                              \
-    {                                                                  \
-      const int weft_phase = 1;                                        \
+#define subgroup_shuffle(width, to, from, lane)                           \
+  do {                                                                    \
+    WEFT_SUBGROUP(width);                                                 \
+    {                                                                     \
+      const int weft_phase = 1;                                           \
       (to)[0] = weft_subgroup_shuffle(weft_this, width, (from)[0], lane); \
-    }                                                                  \
+    }                                                                     \
   } while (0)

@@ -56,9 +56,14 @@ WEFT_DECLARE_RULE(weft_fitting_width)
 
 #define WEFT_SAME_TYPE(A, B) __builtin_types_compatible_p(A, B)
 #define WEFT_CHOOSE(constant, a, b) __builtin_choose_expr(constant, a, b)
-#define WEFT_RULE(rule, holds) sizeof(struct { _Static_assert(holds, rule##_TEXT); char weft_unused; })
+#define WEFT_RULE(rule, holds)          \
+  sizeof(struct {                       \
+    _Static_assert(holds, rule##_TEXT); \
+    char weft_unused;                   \
+  })
 #define static_assert _Static_assert
-/* C++ cannot free these names, so they are operators everywhere. */
+/* C++ cannot free these names, so one is refused and the rest are operators everywhere. */
+#pragma GCC poison decltype
 #define and &&
 #define or ||
 #define not !
