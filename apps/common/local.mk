@@ -13,7 +13,7 @@ APP_LDADD = apps/common/libcommon.la libweft.la
 if HAVE_JANSSON
 noinst_LTLIBRARIES += apps/common/libcommon.la
 endif
-apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS)
+apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS) $(HDF5_CFLAGS)
 apps_common_libcommon_la_SOURCES = \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \
@@ -29,6 +29,9 @@ apps_common_libcommon_la_SOURCES = \
 # A program links only the files that it uses, so it needs only their libraries.
 if HAVE_CSV
 apps_common_libcommon_la_SOURCES += apps/common/table.c apps/common/table.h
+endif
+if HAVE_HDF5
+apps_common_libcommon_la_SOURCES += apps/common/hdf.c apps/common/hdf.h
 endif
 if HAVE_LIBPNG
 apps_common_libcommon_la_SOURCES += apps/common/image.c apps/common/image.h
