@@ -149,16 +149,17 @@ bool weft_overlap(const weft_region *a, const weft_region *b) {
   return first < second + b->bytes && second < first + a->bytes;
 }
 
-weft_type_text weft_element_type(const weft_region *region) {
-  static const char *const names[] = {"",     "char", "uchar", "short", "ushort", "int",
-                                      "uint", "long", "ulong", "float", "double"};
+const char *const weft_number_names[] = {"",     "char", "uchar", "short", "ushort", "int",
+                                         "uint", "long", "ulong", "float", "double"};
+
+weft_type_text weft_element_type(const weft_region *region, const weft_region *other) {
   const size_t size = weft_type_size(region->type);
-  /* A struct is moved in the widest words that its size and its place allow. */
-  const size_t bits = size | weft_region_start(region) | 8, word = bits & -bits;
+  /* A struct is moved in the widest words that its size and its places allow. */
+  const int shift = __builtin_ctzl(size | weft_region_start(region) | weft_region_start(other) | 8);
   weft_type_text result;
   if (region->type <= WEFT_F64)
-    snprintf(result.text, sizeof result.text, "%s", names[region->type]);
+    snprintf(result.text, sizeof result.text, "%s", weft_number_names[region->type]);
   else
-    snprintf(result.text, sizeof result.text, "WORDS(%s,%zu)", names[WEFT_U8 + 2 * __builtin_ctzl(word)], size / word);
+    snprintf(result.text, sizeof result.text, "WORDS(%s,%zu)", weft_number_names[WEFT_U8 + 2 * shift], size >> shift);
   return result;
 }

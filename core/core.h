@@ -70,8 +70,9 @@ typedef struct {
 } weft_type_text;
 weft_type_text weft_describe_type(weft_type type);
 
-/* The dialect's name for a region's elements; a struct is WORDS(T,n), which kernels/core/words.weft defines. */
-weft_type_text weft_element_type(const weft_region *region);
+/* The dialect's name for the elements of two regions; a struct is WORDS(T,n), which kernels/core/words.weft defines. */
+weft_type_text weft_element_type(const weft_region *region, const weft_region *other);
+extern const char *const weft_number_names[];
 
 /* The pinned memory that holds all of these bytes, or NULL. */
 weft_object *weft_find_pinned(weft_device *device, const void *host, size_t bytes);
@@ -135,7 +136,7 @@ weft_status weft_refuse_recording(const weft_stream *stream, const char *call);
 /* Queues or records a command. `uses` are the objects that it names. */
 weft_status weft_submit(weft_stream *stream, const weft_command *command, weft_object *const *uses, size_t count);
 
-/* Device memory that only this stream's work, or the graph being recorded, uses. It starts as zeros. */
+/* Device memory that only this stream's work, or the graph being recorded, uses. */
 weft_buffer *weft_scratch(weft_stream *stream, size_t bytes);
 
 weft_status weft_graph_add(weft_graph *graph, const weft_command *command, weft_object *const *uses, size_t count);

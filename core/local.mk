@@ -11,6 +11,7 @@ libweft_la_SOURCES = \
   core/argument.c core/backend.h core/buffer.c core/cache.c core/core.h core/device.c core/error.c core/event.c \
   core/graph.c core/include.c core/launch.c core/module.c core/object.c core/options.c core/pieces.c core/pinned.c \
   core/report.c core/signature.c core/source.c core/stream.c core/system.c core/transfer.c \
+  core/algorithms.h core/reduce.c core/scan.c core/sort.c \
   backends/cpu/backend.c backends/cpu/compiler.c backends/cpu/cpu.h backends/cpu/job.c backends/cpu/loader.c \
   backends/cpu/machine.c backends/cpu/pool.c backends/cpu/team.c \
   backends/gpu/backend.c backends/gpu/compiler.c backends/gpu/driver.h backends/gpu/gpu.h backends/gpu/queue.c \
@@ -26,12 +27,12 @@ DIALECT = \
 
 # The library's own kernels.
 CORE_KERNELS = \
-  kernels/core/fill.weft \
+  kernels/core/fill.weft kernels/core/reduce.weft kernels/core/scan.weft kernels/core/sort.weft \
   kernels/core/words.weft
 
 # What users include as <weft/NAME>. The installed copies are for reading.
 kernellibdir = $(pkgdatadir)
-dist_kernellib_DATA =
+dist_kernellib_DATA = kernels/lib/dual.weft kernels/lib/random.weft kernels/lib/vector.weft
 
 EXTRA_DIST += $(DIALECT) $(CORE_KERNELS)
 nodist_libweft_la_SOURCES = core/embedded.c

@@ -127,7 +127,7 @@ static weft_status fill(weft_stream *stream, weft_span span, const weft_arg *val
     return weft_submit(stream, &command, (weft_object *[]){&region.buffer->object}, 1);
   }
   char options[64];
-  snprintf(options, sizeof options, "-DT=%s", weft_element_type(&region).text);
+  snprintf(options, sizeof options, "-DT=%s", weft_element_type(&region, &region).text);
   return weft_launch(stream, weft_builtin_kernel(stream->object.device, "fill.weft", options, "fill"),
                      weft_range(region.count), span, *value);
 }

@@ -14,7 +14,8 @@ t_libharness_la_SOURCES = t/harness.c t/harness.h t/functions.h t/numbers.h
 LDADD = t/libharness.la libweft.la
 
 RUNTIME_TESTS = \
-  t/10-phases t/11-dialect t/12-collectives t/13-atomics t/14-math
+  t/10-phases t/11-dialect t/12-collectives t/13-atomics t/14-math t/15-library \
+  t/40-reduce t/41-scan t/42-sort
 check_PROGRAMS += $(RUNTIME_TESTS)
 TESTS += $(RUNTIME_TESTS)
 EXTRA_DIST += t/kernels t/leaks.supp

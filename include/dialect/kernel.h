@@ -59,7 +59,7 @@ CONSTANT char weft_shape[1][1][1][1] = {{{{0}}}};
 #define WEFT_GLOBAL_ID(d) (weft_this.weft_first[d] + WEFT_LOCAL_ID(d))
 
 #define PRIVATE(T, x) T x[WEFT_SLOTS]
-#define MY(x) x[WEFT_PER_ITEM, WEFT_SLOT]
+#define MY(x) x[(WEFT_PER_ITEM, WEFT_SLOT)]
 
 /* ---- Phases ----
  * WEFT_ITEMS(x, y, z) runs a statement for the items below those local ids. The innermost loop makes one trip, so that
@@ -83,11 +83,11 @@ FUNCTION int weft_row_limit(THIS_GROUP, long n, int y, int z) {
   const int left = (n < 0 ? 0 : n > size ? size : (int)n) - (z * weft_this.weft_size[1] + y) * width;
   return left < width ? left : width;
 }
-#define EACH_FIRST(n)                                                                                       \
-  WEFT_CHECKED(WEFT_COLLECTIVE)                                                                             \
-  for (long weft_n, weft_begun = 0; !weft_begun && (weft_n = (n), 1); weft_begun = 1)                       \
-  WEFT_ITEMS(weft_row_limit(weft_this, weft_n, WEFT_LOCAL_ID(1), WEFT_LOCAL_ID(2)), weft_this.weft_size[1], \
-             weft_this.weft_size[2])                                                                        \
+#define EACH_FIRST(n)                                                                                         \
+  WEFT_CHECKED(WEFT_COLLECTIVE)                                                                               \
+  for (long weft_n, weft_begun = 0; !weft_begun && (weft_n = (n), 1); weft_begun = 1)                         \
+    WEFT_ITEMS(weft_row_limit(weft_this, weft_n, WEFT_LOCAL_ID(1), WEFT_LOCAL_ID(2)), weft_this.weft_size[1], \
+               weft_this.weft_size[2])                                                                        \
   WEFT_ONCE()
 
 /* ---- Parameters ----
