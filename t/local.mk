@@ -6,6 +6,7 @@ PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = \
   export WEFT_SOURCE='$(abs_srcdir)' WEFT_CACHE="$${WEFT_CACHE:-$(abs_builddir)/t/cache}" \
     POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$(abs_builddir)/t/cache/pocl}" \
+    TSAN_OPTIONS='die_after_fork=0' ASAN_OPTIONS='allocator_may_return_null=1' \
     LSAN_OPTIONS='suppressions=$(abs_srcdir)/t/leaks.supp:print_suppressions=0';
 
 check_LTLIBRARIES += t/libharness.la
@@ -14,15 +15,32 @@ t_libharness_la_SOURCES = t/harness.c t/harness.h t/functions.h t/numbers.h
 LDADD = t/libharness.la libweft.la
 
 RUNTIME_TESTS = \
+  t/00-devices t/01-buffers t/02-launches t/03-modules \
   t/10-phases t/11-dialect t/12-collectives t/13-atomics t/14-math t/15-library \
+  t/20-streams t/21-graphs t/22-messages t/30-threads \
   t/40-reduce t/41-scan t/42-sort
 check_PROGRAMS += $(RUNTIME_TESTS)
 TESTS += $(RUNTIME_TESTS)
-EXTRA_DIST += t/kernels t/leaks.supp
+t_30_threads_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open
+
+# These drive the library through the tool.
+TOOL_DRIVEN_TESTS = t/31-cache.py t/32-targets.py t/34-drivers.py
+if BUILD_TOOL
+TESTS += $(TOOL_DRIVEN_TESTS)
+endif
+TESTS += t/33-headers.py
+EXTRA_DIST += $(TOOL_DRIVEN_TESTS) t/33-headers.py t/headers.cpp t/kernels t/leaks.supp t/stand-ins t/variants
+
+# Runs the runtime's tests through the HIP backend on an NVIDIA card. It needs the HIP headers.
+t/rocm/lib/libamdhip64.so.5: t/stand-ins/hip.c backends/gpu/driver.h
+	$(AM_V_CCLD)$(MKDIR_P) t/rocm/lib && $(CC) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) -shared -fPIC $< -o $@ -ldl
+.PHONY: check-hip-stand-in
+check-hip-stand-in: t/rocm/lib/libamdhip64.so.5
+	ROCM_PATH='$(abs_builddir)/t/rocm' WEFT_DEVICE=hip $(MAKE) $(AM_MAKEFLAGS) check-runtime
 
 .PHONY: check-runtime
 check-runtime: $(RUNTIME_TESTS)
 	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(RUNTIME_TESTS)'
 
 clean-local:
-	rm -rf t/cache
+	rm -rf t/cache t/rocm

@@ -14,7 +14,7 @@ namespace weft {
 #define WEFT_LOCAL(atomic) atomic
 #define WEFT_KEPT(T, name) extern "C" __device__ __attribute__((__used__)) const T name
 
-#if !WEFT_HIP
+#ifndef __clang__
 /* NVRTC has none of GCC's extensions. */
 template <class T> T weft_value_of(T);
 #define __typeof__(x) decltype(weft_value_of(x))

@@ -49,7 +49,7 @@ static void open_driver(gpu_vendor *vendor) {
                                                        sizeof vendor->driver_problem);
   if (!vendor->library) return;
   const int result = vendor->api.init(0);
-  if (result == 100 || result == 101)
+  if (result == GPU_NO_DEVICE || result == GPU_INVALID_DEVICE)
     snprintf(problem, sizeof vendor->driver_problem, "its driver finds no device");
   else if (weft_gpu_check(vendor, result, "starting the driver") != WEFT_OK)
     snprintf(problem, sizeof vendor->driver_problem, "%.390s", weft_error());

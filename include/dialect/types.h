@@ -33,7 +33,7 @@ typedef struct {
 #define weft_needs_group_TEXT "a kernel without GROUP(...) has no groups, local ids, SHARED, PRIVATE or collectives"
 #define weft_needs_phase_TEXT "this belongs inside a phase, such as EACH_ITEM or EACH_INDEX"
 #define weft_between_phases_TEXT "a phase cannot hold another phase, a collective, this_group or a return"
-#define weft_fitting_width_TEXT "a subgroup's width is a power of two, at most 64, that divides the group's size"
+#define weft_fitting_width_TEXT "the width of a subgroup is a power of two, at most 64, that divides GROUP_SIZE"
 
 #ifdef __cplusplus
 

@@ -1,0 +1,70 @@
+"""Drivers that are broken or limited, and a machine with no compiler."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import tap
+
+SAXPY = [tap.SOURCE / "examples/saxpy.weft", "saxpy", "--range", 4, "a=2", "x=random:4", "y=zeros:4"]
+
+
+def devices(env):
+    return {entry["backend"]: entry for entry in json.loads(tap.run("weft", "devices", "--json", env=env).stdout)}
+
+
+def library(name, source, *flags):
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-x", "c", source, "-o", name, *flags], check=True)
+    return {"LD_LIBRARY_PATH": os.getcwd()}
+
+
+def test_a_driver_that_is_no_library():
+    Path("libcuda.so.1").write_text("cut short")
+    env = {"LD_LIBRARY_PATH": os.getcwd()}
+    found = devices(env)
+    assert found["cpu"]["available"] and not found["cuda"]["available"]
+    tap.run("weft", "run", *SAXPY, "--device", "cuda", env=env, status=1, says="libcuda.so.1 does not load")
+    tap.run("weft", "run", *SAXPY, env={**env, "WEFT_DEVICE": ""})
+
+
+def test_a_driver_that_lacks_functions():
+    Path("old.c").write_text("int cuInit(unsigned flags) { return 0; }")
+    env = library("libcuda.so.1", "old.c")
+    tap.run("weft", "run", *SAXPY, "--device", "cuda", env=env, status=1, says="lacks cuDriverGetVersion")
+
+
+def test_a_fault_loses_the_gpu_and_not_the_process():
+    if not devices({})["cuda"]["available"]:
+        raise tap.Skip("there is no CUDA device")
+    Path("wild.weft").write_text("KERNEL(k, OUT(int, x)) { EACH_INDEX(i) x[1L << 44] = 1; }")
+    tap.run("weft", "run", "wild.weft", "k", "--range", 1, "x=zeros:1", "--device", "cuda", status=1, says="faulted")
+
+
+def test_no_compiler():
+    env = {"WEFT_CACHE": "cache", "WEFT_DEVICE": "cpu", "WEFT_CC": ""}
+    tap.run("weft", "run", *SAXPY, env={**env, "PATH": "/none"}, status=1, says=["no C compiler", "WEFT_CC"])
+    tap.run("weft", "run", *SAXPY, env={**env, "WEFT_CC": "c99z"}, status=1, says="c99z")
+    tap.run("weft", "run", *SAXPY, env=env)
+    tap.run("weft", "run", *SAXPY, env={**env, "PATH": "/none"})
+
+
+def test_a_device_without_f64_or_64_bit_atomics():
+    loader = re.search(r"libOpenCL\.so\.1 .*=> (.*)", subprocess.getoutput("PATH=$PATH:/sbin ldconfig -p"))
+    if not loader or not devices({})["opencl"]["available"]:
+        raise tap.Skip("there is no OpenCL device")
+    env = library("libOpenCL.so.1", tap.SOURCE / "t/stand-ins/opencl.c", "-ldl")
+    env.update(REAL_OPENCL=loader[1], WEFT_DEVICE="opencl")
+
+    def run(element, statement, **expected):
+        Path("k.weft").write_text(f"KERNEL(k, INOUT({element}, x)) {{\n  EACH_INDEX(i) {statement};\n}}")
+        return tap.run("weft", "run", "k.weft", "k", "--range", 4, "x=zeros:4", env=env, **expected)
+
+    assert "max 1.5," in run("float", "atomic_add(x, 0.375 * sqrt(1))").stdout
+    assert "max 3," in run("long", "x[i] = min(i, 9L)").stdout
+    run("double", "x[i] = 1", status=1, says=["k.weft:1", "lacks 64-bit reals"])
+    run("long", "atomic_add(x, 1L)", status=1, says=["k.weft:2", "lacks 64-bit atomics"])
+
+
+tap.main(globals())
