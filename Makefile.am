@@ -23,3 +23,4 @@ include core/local.mk
 include apps/common/local.mk
 include apps/weft/local.mk
 include t/local.mk
+include bench/runtime/local.mk
