@@ -18,8 +18,8 @@ static weft_status run(weft_stream *stream, const scan_job *job, arena memory) {
                          : job->count > UINT32_MAX ? WEFT_U64
                                                    : WEFT_U32;
   const bool staged = traits->info.is_gpu, is_wide = weft_type_size(wide) == 8;
-  const int items = WEFT_MIN_OF(256, traits->max_group_size);
-  const int depth = !staged ? (is_wide ? 64 : 128) : traits->shared_bytes < 32768 ? 7 : is_wide ? 15 : 31;
+  const int items = WEFT_MIN_OF(staged ? 256 : 64, traits->max_group_size);
+  const int depth = !staged ? (is_wide ? 256 : 512) : traits->shared_bytes < 32768 ? 7 : is_wide ? 15 : 31;
   const int window = !traits->groups_can_wait ? 0 : staged ? items : 1;
   const weft_type_text result = weft_element_type(&job->to->at, &(job->elements ? job->elements : job->to)->at);
   char options[300];

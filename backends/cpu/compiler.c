@@ -95,7 +95,11 @@ static const char *const common_flags[] = {
     "-Werror=incompatible-pointer-types", "-Werror=int-conversion", "-Werror=return-type", "-Wl,--no-undefined", NULL};
 static const char *const gcc_flags[] = {
     "-ftrack-macro-expansion=0", "-fno-diagnostics-show-caret", "-fmax-errors=8", "-Werror=discarded-qualifiers",
-    "-Wno-builtin-declaration-mismatch", NULL};
+    "-Wno-builtin-declaration-mismatch",
+    /* These two would move a phase's x loop from its innermost place, where it becomes SIMD. */
+    "-fno-loop-interchange", "-fno-loop-unroll-and-jam",
+    /* A small group is unrolled whole, which keeps its PRIVATE values and shared tiles in registers. */
+    "--param=max-completely-peeled-insns=1000", NULL};
 static const char *const clang_flags[] = {
 #if defined __x86_64__ && defined __GLIBC__
     "-fveclib=libmvec",

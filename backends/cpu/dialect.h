@@ -71,18 +71,42 @@ enum { weft_x, weft_y, weft_z }; /* the local id outside any phase */
   WEFT_SLOT_LOOP(weft_i, 1) weft_found |= (x)[weft_i] test; \
   weft_found; })
 
+/* Moves a vector's n elements up by some places, with zeros coming in. */
+#ifdef __clang__
+#define WEFT_SHIFTED(v, n, places) ({ \
+  __typeof__(v) weft_moved = {0}; \
+  UNROLL for (int weft_k = 0; weft_k < n; weft_k++) weft_moved[weft_k] = weft_k < places ? 0 : v[(weft_k - places) & (n - 1)]; \
+  weft_moved; })
+#else
+#define WEFT_SHIFTED(v, n, places) ({ \
+  VECTOR(__typeof__((v < v)[0]), n) weft_sources = {0}; \
+  UNROLL for (int weft_k = 0; weft_k < n; weft_k++) weft_sources[weft_k] = weft_k + n - places; \
+  __builtin_shuffle((__typeof__(v)){0}, v, weft_sources); })
+#endif
+
+/* A vector at a time, and then what is left. */
 #define WEFT_SCAN(inclusive, to, from, first, count) ({ \
-  WEFT_ELEMENT(from) weft_total = 0; \
-  for (int weft_i = first; weft_i < (first) + (count); weft_i++) { \
-    const WEFT_ELEMENT(from) weft_before = weft_total; \
+  typedef WEFT_ELEMENT(from) weft_number; \
+  enum { weft_n = 4 * WEFT_LANES / sizeof(weft_number) }; \
+  weft_number weft_total = 0; \
+  int weft_i = first; \
+  for (; weft_i + weft_n <= (first) + (count); weft_i += weft_n) { \
+    VECTOR(weft_number, weft_n) weft_sums; \
+    __builtin_memcpy(&weft_sums, (from) + weft_i, sizeof weft_sums); \
+    UNROLL for (int weft_step = 0; weft_step < 4; weft_step++) \
+      if (1 << weft_step < weft_n) weft_sums += WEFT_SHIFTED(weft_sums, weft_n, (1 << weft_step)); \
+    const __auto_type weft_scanned = weft_total + (inclusive ? weft_sums : WEFT_SHIFTED(weft_sums, weft_n, 1)); \
+    __builtin_memcpy((to) + weft_i, &weft_scanned, sizeof weft_scanned); \
+    weft_total += weft_sums[weft_n - 1]; \
+  } \
+  for (; weft_i < (first) + (count); weft_i++) { \
+    const weft_number weft_before = weft_total; \
     weft_total += (from)[weft_i]; \
     (to)[weft_i] = inclusive ? weft_total : weft_before; \
   } \
+  static_assert(sizeof (from)[0] >= 4 && WEFT_SAME_TYPE(__typeof__((to)[0]), weft_number), \
+                "the variables of a scan have one type, of 32 or 64 bits"); \
   weft_total; })
-#define WEFT_GROUP_SCAN(inclusive, to, from) ({ \
-  static_assert(WEFT_SAME_TYPE(__typeof__((to)[0]), WEFT_ELEMENT(from)), "a scan's variables have one type, of 32 or 64 bits"); \
-  WEFT_COLLECTIVE; \
-  WEFT_SCAN(inclusive, to, from, 0, WEFT_SIZE_OF(weft_this)); })
 
 #define group_sum(x) (WEFT_COLLECTIVE, WEFT_FOLD(WEFT_PLUS, x, 0, WEFT_SIZE_OF(weft_this)))
 #define group_min(x) (WEFT_COLLECTIVE, WEFT_FOLD(min, x, 0, WEFT_SIZE_OF(weft_this)))
@@ -90,8 +114,8 @@ enum { weft_x, weft_y, weft_z }; /* the local id outside any phase */
 #define group_any(x) (WEFT_COLLECTIVE, WEFT_ANY(x, != 0))
 #define group_all(x) (WEFT_COLLECTIVE, !WEFT_ANY(x, == 0))
 #define group_broadcast(x, item) (WEFT_COLLECTIVE, +(x)[item])
-#define group_inclusive_scan(to, from) WEFT_GROUP_SCAN(true, to, from)
-#define group_exclusive_scan(to, from) WEFT_GROUP_SCAN(false, to, from)
+#define group_inclusive_scan(to, from) (WEFT_COLLECTIVE, WEFT_SCAN(true, to, from, 0, WEFT_SIZE_OF(weft_this)))
+#define group_exclusive_scan(to, from) (WEFT_COLLECTIVE, WEFT_SCAN(false, to, from, 0, WEFT_SIZE_OF(weft_this)))
 #define group_ticket(counter) ((long)weft_draw_ticket(this_group, counter))
 
 #define WEFT_SUBGROUPS(width, ...) ({ WEFT_SUBGROUP(width); WEFT_SLOT_LOOP(weft_base, (width)) { __VA_ARGS__; } })

@@ -7,9 +7,9 @@ enum {
   STRETCH_BYTES = 64 << 10,
   BOXES_PER_THREAD = 16,
   LARGEST_BOX = 1 << 22,
-  PLANE_ITEMS = 4096, /* a few planes of a box stay in the cache, which serves stencils */
-  CLAIM_NS = 2000,    /* a claim costs under a hundredth of this */
-  BRIEF_NS = 150      /* for each thread */
+  PLANE_ITEMS = 16384, /* a few planes of a box stay in the cache, which serves stencils */
+  CLAIM_NS = 2000,     /* a claim costs under a hundredth of this */
+  BRIEF_NS = 150       /* for each thread */
 };
 
 /* Boxes of whole rows where that leaves enough boxes, since long loops are what SIMD and prefetching want.

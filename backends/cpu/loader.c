@@ -75,10 +75,13 @@ static weft_status report_phase(const char *log, const char *file, int length, i
   snprintf(place, sizeof place, "%.*s:%d:", length, file, line);
   bool compiled = false, simd = false;
   for (const char *at = log; (at = strstr(at, place)); at++) {
-    if (at != log && at[-1] != '\n') continue;
-    const size_t size = strcspn(at, "\n");
+    /* GCC starts a remark with its place. Clang may give that in a later note, since it doubts a #line. */
+    const char *remark = at;
+    if (at != log && at[-1] != '\n')
+      while (remark > log && strncmp(remark, ": remark: ", 10) != 0) remark--;
+    const size_t size = strcspn(remark, "\n");
     compiled = true;
-    simd |= memmem(at, size, "optimized: ", 11) || memmem(at, size, "[-Rpass=", 8);
+    simd |= memmem(remark, size, "optimized: ", 11) || memmem(remark, size, "[-Rpass=", 8);
   }
   if (!compiled) return WEFT_OK;
   weft_phase_report *phases = reallocarray(report->phases, report->phase_count + 1, sizeof *phases);

@@ -96,7 +96,7 @@ weft_status weft_cpu_aim(weft_target *target) {
   int libmvec = 0;
   traits->lanes = 4;
 #if defined __x86_64__
-  traits->lanes = __builtin_cpu_supports("avx512f") ? 16 : __builtin_cpu_supports("avx") ? 8 : 4;
+  traits->lanes = __builtin_cpu_supports("avx512f") ? 16 : __builtin_cpu_supports("avx2") ? 8 : 4;
 #endif
   char libc[64] = "";
 #if defined __x86_64__ && defined __GLIBC__

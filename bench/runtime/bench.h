@@ -133,6 +133,7 @@ void race_kernel(const timer &time, const std::string &name, long n, size_t coun
 
 inline void race_kernels(const timer &time, const baselines &by_hand, long length, long cube, long square,
                          long product) {
+  const int rows = weft_device_traits(device)->info.is_gpu ? 4 : 1;
   race_kernel<double>(
       time, "triad f64", length, length, 3,
       [&](auto b, auto c, auto a) { weft_launch(stream, kernel("triad"), weft_range(length), 3.0, b, c, a); },
@@ -146,7 +147,7 @@ inline void race_kernels(const timer &time, const baselines &by_hand, long lengt
   race_kernel<float>(
       time, "transpose f32", square, square * square, 2,
       [&](auto a, auto, auto b) {
-        weft_launch(stream, kernel("transpose"), weft_range(square, square / 4), square, a, b);
+        weft_launch(stream, kernel("transpose"), weft_range(square, square / rows), square, a, b);
       },
       [&](auto a, auto, auto b) { by_hand.transpose(square, a, b); });
   race_kernel<float>(

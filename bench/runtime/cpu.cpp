@@ -93,8 +93,15 @@ static void algorithms(long n) {
   const result sums = race_timed([&] { weft_reduce(stream, WEFT_SUM, sum.buffer, x.buffer); },
                                  [&] {
                                    double total = 0;
-#pragma omp parallel for simd reduction(+ : total) simdlen(32)
-                                   for (long i = 0; i < n; i++) total += values[i];
+#pragma omp parallel reduction(+ : total)
+                                   {
+                                     double lanes[32] = {};
+#pragma omp for nowait
+                                     for (long i = 0; i < n; i += 32)
+#pragma omp simd
+                                       for (int k = 0; k < 32; k++) lanes[k] += values[i + k];
+                                     total += std::accumulate(lanes, lanes + 32, 0.0);
+                                   }
                                    *wanted.pointer() = total;
                                  });
   require_same(sum, wanted, 1e-12, "sum");

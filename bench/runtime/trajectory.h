@@ -81,7 +81,8 @@ FUNCTION void attempt(double *y, double *first, double *t, double *dt, double pa
   *dt = h * (growth < 0.2F ? 0.2F : growth > 5 ? 5 : growth);
   *t = accepted ? *t + h : *t;
   EACH_STATE {
-    y[d] = accepted ? z[d] : y[d];
-    first[d] = accepted ? k[6][d] : first[d];
+    const double old_y = y[d], new_y = z[d], old_slope = k[0][d], new_slope = k[6][d];
+    y[d] = accepted ? new_y : old_y;
+    first[d] = accepted ? new_slope : old_slope;
   }
 }
