@@ -104,7 +104,7 @@ static const char *const clang_flags[] = {
 #if defined __x86_64__ && defined __GLIBC__
     "-fveclib=libmvec",
 #endif
-    "-fno-caret-diagnostics", "-fmacro-backtrace-limit=1", "-ferror-limit=8", "-Wno-unused-value", NULL};
+    "-fno-caret-diagnostics", "-fmacro-backtrace-limit=1", "-ferror-limit=8", "-Wno-everything", NULL};
 /* clang-format on */
 
 static const char **add_words(const char **to, const char *const *words) {
@@ -158,13 +158,13 @@ static weft_status compile_in(const workshop *shop, const weft_target *target, c
                               weft_binary *binary) {
   const char *identity = strchr(target->compiler, ' '), *words[64] = {identity + 2};
   const bool is_clang = identity[1] == 'c';
-  const char **next = add_words(add_words(words + 1, common_flags), is_clang ? clang_flags : gcc_flags);
+  const char **next = add_words(add_words(words + 1, is_clang ? clang_flags : gcc_flags), common_flags);
   /* -ffast-math itself would link code that changes the rounding of the whole process. */
   if (source->fast_math)
     next = add_words(next, (const char *[]){"-fassociative-math", "-freciprocal-math", "-fno-signed-zeros", NULL});
   if (source->for_report && is_clang)
-    next =
-        add_words(next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-Rpass=slp", NULL});
+    next = add_words(
+        next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-gline-tables-only", NULL});
   if (source->for_report && !is_clang) *next++ = "-fopt-info-vec-optimized-missed";
   add_words(next, (const char *[]){shop->source, "-o", shop->object, "-lm", NULL});
 
