@@ -22,5 +22,6 @@ EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
 include core/local.mk
 include apps/common/local.mk
 include apps/weft/local.mk
+include apps/spin/local.mk
 include t/local.mk
 include bench/runtime/local.mk

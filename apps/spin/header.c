@@ -1,0 +1,126 @@
+/* Prints the defines and tables that kernels/spin/ expects. Reals are hexadecimal, so that they arrive exactly. */
+#include "header.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/program.h"
+#include "programs.h"
+
+features features_choose(const layout *plan, const weft_traits *traits, weft_type precision) {
+  const model *system = plan->system;
+  const run_settings *run = &system->all->run;
+  features chosen = {.real = precision,
+                     .wide = traits->has_f64 ? WEFT_F64 : WEFT_F32,
+                     /* Bytes would make a SIMD loop four times as wide as its registers allow. */
+                     .species_index = plan->shape.staged ? WEFT_I32 : WEFT_U8,
+                     .uses = {run->method == METHOD_HEUN, run->method == METHOD_METROPOLIS || run->preconditioning_steps},
+                     .hot = program_is_hot(run),
+                     .mapped = plan->format == FORMAT_STENCIL ? system->atoms.mixed : system->atoms.species_count > 1};
+  chosen.keeps_noise = chosen.uses[METHOD_HEUN] && chosen.hot && plan->shape.keep;
+  for (int species = 0; species < system->atoms.species_count; species++) {
+    chosen.has_axes |= material_of(system, species)->easy_axis.kind == DIRECTION_RANDOM;
+    for (int basis = 0; basis < system->atoms.cell.site_count; basis++)
+      chosen.has_self_bonds |= add_self_coupling(system, basis, species, (double[9]){0});
+  }
+  return chosen;
+}
+
+static const char *c_name(weft_type type) {
+  return type == WEFT_F64 ? "double" : type == WEFT_F32 ? "float" : type == WEFT_I32 ? "int" : "uchar";
+}
+
+static void print_reals(FILE *out, const features *wanted, const double *values, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (wanted->real == WEFT_F32)
+      fprintf(out, "%aF, ", (float)values[i]);
+    else
+      fprintf(out, "%a, ", values[i]);
+}
+
+static void print_defines(FILE *out, const layout *plan, const features *wanted) {
+  const model *system = plan->system;
+  const structure *atoms = &system->atoms;
+  bool uniaxial = false, fourth_order = false, cubic = false;
+  for (int species = 0; species < atoms->species_count; species++) {
+    uniaxial |= material_of(system, species)->uniaxial != 0;
+    fourth_order |= material_of(system, species)->fourth_order != 0;
+    cubic |= material_of(system, species)->cubic != 0;
+  }
+  const struct {
+    const char *name;
+    int value;
+  } defines[] = {
+      /* clang-format off */
+      {"TILE", plan->shape.tile}, {"TILES", plan->shape.tiles}, {"STAGED", plan->shape.staged},
+      {"REVERSES", plan->shape.reverse}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
+      {"FORMAT", plan->format}, {"CSR_ROWS", plan->format == FORMAT_CSR}, {"UNROLLED", plan->unrolled},
+      {"CLASSED", has_classes(plan)}, {"LONGEST_ROW", plan->longest_row}, {"BATCH", plan->batch},
+      {"WIDTH", system->exchange.width}, {"PAIRS", system->exchange.pairs},
+      {"CELLS_X", atoms->cells[0]}, {"CELLS_Y", atoms->cells[1]}, {"CELLS_Z", atoms->cells[2]},
+      {"CELL_SITES", atoms->cell.site_count}, {"PITCH_X", plan->pitch[0]}, {"PITCH_Y", plan->pitch[1]},
+      {"BASES", plan->bases}, {"BASIS_SLOTS", plan->basis_slots}, {"MARGIN", plan->margin}, {"SLOTS", (int)plan->slots},
+      {"WRAPPED_AXES", plan->wrapped_axes}, {"HAS_IMAGES", plan->has_images},
+      {"SPECIES", atoms->species_count}, {"MAPPED", wanted->mapped},
+      {"HAS_UNIAXIAL", uniaxial}, {"HAS_FOURTH_ORDER", fourth_order}, {"HAS_CUBIC", cubic},
+      {"HAS_AXES", wanted->has_axes}, {"HAS_SELF_BONDS", wanted->has_self_bonds},
+      {"USES_HEUN", wanted->uses[METHOD_HEUN]}, {"USES_METROPOLIS", wanted->uses[METHOD_METROPOLIS]},
+      {"HOT", wanted->hot}, {"KEEPS_NOISE", wanted->keeps_noise}, {"MOVE", system->all->run.move},
+      /* clang-format on */
+  };
+  for (size_t i = 0; i < COUNT_OF(defines); i++) fprintf(out, "#define %s %d\n", defines[i].name, defines[i].value);
+  fprintf(out, "typedef %s real;\ntypedef %s wide;\ntypedef %s species_index;\n", c_name(wanted->real),
+          c_name(wanted->wide), c_name(wanted->species_index));
+}
+
+static void print_species(FILE *out, const layout *plan, const features *wanted) {
+  const model *system = plan->system;
+  fputs("CONSTANT real properties[] = {", out);
+  for (int species = 0; species < system->atoms.species_count; species++) {
+    const material *it = material_of(system, species);
+    double values[PROPERTIES] = {[MOMENT_OF] = it->moment / BOHR_MAGNETON,
+                                 [INVERSE_MOMENT_OF] = BOHR_MAGNETON / it->moment,
+                                 [RATE_OF] = -it->relative_gamma / (1 + it->damping * it->damping),
+                                 [DAMPING_OF] = it->damping,
+                                 [UNIAXIAL_OF] = it->uniaxial / BOHR_MAGNETON,
+                                 [FOURTH_ORDER_OF] = it->fourth_order / BOHR_MAGNETON,
+                                 [CUBIC_OF] = it->cubic / BOHR_MAGNETON};
+    common_easy_axis(system->all, system->atoms.material_of[species], &values[AXIS_OF]);
+    print_reals(out, wanted, values, PROPERTIES);
+  }
+  fputs("};\nCONSTANT uchar basis_species[] = {", out);
+  for (int basis = 0; basis < plan->bases; basis++) fprintf(out, "%d, ", system->atoms.basis_species[basis] % VACANT);
+  fputs("};\n", out);
+}
+
+static void print_stencil(FILE *out, const layout *plan, const features *wanted) {
+  const exchange *table = &plan->system->exchange;
+  fputs("#define EACH_BASIS(f, ...)", out);
+  for (int basis = 0; basis < plan->bases; basis++) fprintf(out, " f(%d, __VA_ARGS__)", basis);
+  fputs("\nCONSTANT int stencil_rows[] = {", out);
+  for (int basis = 0; basis <= plan->bases; basis++) fprintf(out, "%d, ", table->first[basis]);
+  fputs("};\ntypedef struct { int offset, coupling, x, y, z; } stencil_bond;\nCONSTANT stencil_bond stencil[] = {", out);
+  for (int basis = 0; basis < plan->bases; basis++)
+    for (const bond *link = table->bonds + table->first[basis]; link < table->bonds + table->first[basis + 1]; link++)
+      fprintf(out, "{%d, %d, %d, %d, %d}, ", bond_offset(plan, basis, link), link->coupling, link->shift[0],
+              link->shift[1], link->shift[2]);
+  fputs("{0, 0, 0, 0, 0}};\nCONSTANT real stencil_couplings[] = {", out);
+  print_reals(out, wanted, table->values, (size_t)table->couplings * table->pairs * table->width);
+  fputs("};\n", out);
+}
+
+char *header_write(const layout *plan, const features *wanted) {
+  char *text = NULL;
+  size_t size;
+  FILE *out = open_memstream(&text, &size);
+  if (out) {
+    fputs("#pragma once\n", out);
+    print_defines(out, plan, wanted);
+    print_species(out, plan, wanted);
+    if (plan->unrolled) print_stencil(out, plan, wanted);
+    if (fclose(out) == 0) return text;
+  }
+  free(text);
+  notify("out of memory");
+  return NULL;
+}

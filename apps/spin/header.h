@@ -1,0 +1,19 @@
+/* Writes "model.h", which makes a system's sizes and small tables constants of the kernels. */
+#ifndef SPIN_HEADER_H
+#define SPIN_HEADER_H
+
+#include "layout.h"
+
+/* What the kernels are built to do, and so which arrays they read. */
+typedef struct {
+  weft_type real, wide, species_index; /* of spins, of their sums, and of the map of species */
+  bool uses[METHODS];
+  bool hot, keeps_noise, mapped, has_axes, has_self_bonds;
+} features;
+
+features features_choose(const layout *plan, const weft_traits *traits, weft_type precision);
+
+/* A new string, which the caller frees. */
+char *header_write(const layout *plan, const features *wanted);
+
+#endif

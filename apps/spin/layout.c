@@ -1,0 +1,173 @@
+/* Lays the atoms out in slots, for the stencil or for a matrix. */
+#include "layout.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/program.h"
+
+enum { MAX_UNROLLED_BASES = 8, MAX_UNROLLED_VALUES = 2048, BATCH = 4, LONGEST_SINGLE_BATCH = 16 };
+
+const char *const format_names[] = {"auto", "stencil", "ell", "csr", NULL};
+
+/* An odd number of tiles, so that the arrays which a kernel reads together fall in different sets of a cache. */
+static int64_t odd_tiles(const layout *plan, int64_t slots) { return (howmany(slots, plan->shape.tile) | 1) * plan->shape.tile; }
+
+static void find_halo(layout *plan) {
+  const exchange *table = &plan->system->exchange;
+  for (const bond *link = table->bonds; link < table->bonds + basis_bond_count(plan->system); link++)
+    for (int d = 0; d < 3; d++) {
+      int *reach = &plan->halo[link->to][d][link->shift[d] > 0];
+      *reach = MAX(*reach, abs(link->shift[d]));
+    }
+}
+
+/* The gap after a row also lies before the next. On an open axis it holds zeros, which serve both; on a periodic one it
+ * holds the copies for one end and then those for the other. */
+static void plan_stencil(layout *plan) {
+  const structure *atoms = &plan->system->atoms;
+  double step = 1, margin = 0, span = 1;
+  find_halo(plan);
+  for (int d = 0; d < 3; d++) {
+    const bool wraps = atoms->periodic[d] && plan->unrolled && plan->shape.wrap && !plan->shape.staged;
+    int reach = 0, both = 0;
+    for (int basis = 0; !wraps && basis < plan->bases; basis++) {
+      reach = MAX(reach, MAX(plan->halo[basis][d][0], plan->halo[basis][d][1]));
+      both = MAX(both, plan->halo[basis][d][0] + plan->halo[basis][d][1]);
+    }
+    plan->wrapped_axes |= wraps << d;
+    plan->has_images |= atoms->periodic[d] && reach;
+    plan->pitch[d] = atoms->cells[d] + (atoms->periodic[d] ? both : reach);
+    margin += reach * step;
+    span = step * atoms->cells[d];
+    step *= plan->pitch[d];
+  }
+  plan->margin = (int)roundup((int64_t)MIN(margin, INT_MAX / 2), plan->shape.tile);
+  const int64_t basis_slots = odd_tiles(plan, (int64_t)span + 2L * plan->margin + plan->shape.tile);
+  plan->basis_slots = (int)MIN(basis_slots, INT_MAX);
+  plan->slots = odd_tiles(plan, basis_slots * plan->bases);
+  plan->listed = plan->shape.list || plan->shape.staged || atoms->atoms < atoms->sites || step * plan->bases > atoms->sites;
+}
+
+bool layout_plan(layout *plan, const model *system, const tuning *shape, int format) {
+  const exchange *table = &system->exchange;
+  const int sites = system->atoms.cell.site_count;
+  *plan = (layout){.system = system, .shape = *shape, .format = format, .bases = 1, .pitch = {1, 1, 1}, .listed = true};
+  for (int basis = 0; basis < sites; basis++)
+    plan->longest_row = MAX(plan->longest_row, table->first[basis + 1] - table->first[basis]);
+  plan->batch = format == FORMAT_ELL && plan->longest_row <= LONGEST_SINGLE_BATCH ? MAX(plan->longest_row, 1) : BATCH;
+  plan->unrolled = format == FORMAT_STENCIL && sites <= MAX_UNROLLED_BASES && basis_bond_count(system) <= shape->unroll &&
+                   (int64_t)table->couplings * table->pairs * table->width <= MAX_UNROLLED_VALUES;
+  if (!plan->unrolled) plan->longest_row = roundup(plan->longest_row, plan->batch);
+  if (format != FORMAT_STENCIL) {
+    plan->slots = odd_tiles(plan, system->atoms.atoms + 1L); /* the slot after the atoms is the zero that pads a row */
+    plan->basis_slots = (int)MIN(plan->slots, INT_MAX);
+    return true;
+  }
+  plan->bases = sites;
+  plan->joined = plan->unrolled && shape->join;
+  if (!(plan->halo = allocate((size_t)sites, sizeof *plan->halo))) return false;
+  plan_stencil(plan);
+  return true;
+}
+
+static int cell_offset(const layout *plan, const int *cell) {
+  return (cell[2] * plan->pitch[1] + cell[1]) * plan->pitch[0] + cell[0];
+}
+
+int bond_offset(const layout *plan, int basis, const bond *link) {
+  return (link->to - basis) * plan->basis_slots + cell_offset(plan, link->shift);
+}
+
+bool layout_fill(layout *plan) {
+  const structure *atoms = &plan->system->atoms;
+  if (plan->slots > INT_MAX)
+    return complain("the %s format needs %.3g slots, but the limit is %d", format_names[plan->format],
+                    (double)plan->slots, INT_MAX);
+  if (!(plan->slot_of = allocate((size_t)atoms->sites, sizeof(int))) ||
+      !(plan->site_of = allocate((size_t)plan->slots, sizeof(int))))
+    return false;
+  memset(plan->site_of, -1, (size_t)plan->slots * sizeof(int));
+  place at = {0};
+  for (int site = 0, atom = 0; site < atoms->sites; site++, next_place(atoms, &at)) {
+    plan->slot_of[site] = -1;
+    if (atoms->species[site] == VACANT) continue;
+    plan->slot_of[site] = plan->format == FORMAT_STENCIL
+                              ? at.basis * plan->basis_slots + plan->margin + cell_offset(plan, at.cell)
+                              : atom++;
+    plan->site_of[plan->slot_of[site]] = site;
+  }
+  return true;
+}
+
+void layout_free(layout *plan) {
+  free(plan->halo);
+  free(plan->slot_of);
+  free(plan->site_of);
+  *plan = (layout){0};
+}
+
+/* ---- Bonds as arrays ---- */
+
+/* A matrix with one coupling needs no index of it, since it pads with a zero spin. */
+bool has_classes(const layout *plan) {
+  const exchange *table = &plan->system->exchange;
+  return plan->format == FORMAT_STENCIL || table->couplings > 2 || table->pairs > 1;
+}
+
+static void fill_stencil(bond_arrays *arrays, const layout *plan) {
+  const exchange *table = &plan->system->exchange;
+  int64_t next = 0;
+  for (int basis = 0; basis < plan->bases; basis++) {
+    for (int k = table->first[basis]; k < table->first[basis + 1]; k++, next++) {
+      arrays->neighbours[next] = bond_offset(plan, basis, &table->bonds[k]);
+      arrays->classes[next] = table->bonds[k].coupling * table->pairs;
+    }
+    while (next % plan->batch) arrays->classes[next++] = (table->couplings - 1) * table->pairs;
+    arrays->rows[basis + 1] = next;
+  }
+}
+
+static void fill_matrix(bond_arrays *arrays, const layout *plan) {
+  const structure *atoms = &plan->system->atoms;
+  const exchange *table = &plan->system->exchange;
+  const bool is_ell = plan->format == FORMAT_ELL;
+  for (size_t k = 0; is_ell && k < arrays->entries; k++) arrays->neighbours[k] = atoms->atoms;
+  int64_t next = 0;
+  for (int slot = 0; slot < plan->slots; slot++) {
+    const int site = plan->site_of[slot];
+    const place at = place_of(atoms, MAX(site, 0));
+    if (is_ell) next = slot;
+    for (int k = table->first[at.basis]; site >= 0 && k < table->first[at.basis + 1]; k++) {
+      const int other = bond_end(atoms, at, &table->bonds[k]);
+      if (other < 0 || atoms->species[other] == VACANT) continue;
+      arrays->neighbours[next] = plan->slot_of[other];
+      if (arrays->classes)
+        arrays->classes[next] = coupling_entry(plan->system, &table->bonds[k], atoms->species[site], atoms->species[other]);
+      next += is_ell ? plan->slots : 1;
+    }
+    if (!is_ell) arrays->rows[slot + 1] = next;
+  }
+}
+
+bool bond_arrays_build(bond_arrays *arrays, const layout *plan) {
+  *arrays = (bond_arrays){0};
+  if (plan->unrolled) return true;
+  const size_t rows = plan->format == FORMAT_STENCIL ? (size_t)plan->bases : (size_t)plan->slots;
+  arrays->row_count = plan->format == FORMAT_ELL ? 0 : rows + 1;
+  arrays->entries = plan->format == FORMAT_CSR ? (size_t)count_bonds(plan->system) : rows * plan->longest_row;
+  if (!(arrays->rows = allocate(arrays->row_count, sizeof *arrays->rows)) ||
+      !(arrays->neighbours = allocate(arrays->entries, sizeof(int))) ||
+      (has_classes(plan) && !(arrays->classes = allocate(arrays->entries, sizeof(int)))))
+    return false;
+  (plan->format == FORMAT_STENCIL ? fill_stencil : fill_matrix)(arrays, plan);
+  return true;
+}
+
+void bond_arrays_free(bond_arrays *arrays) {
+  free(arrays->rows);
+  free(arrays->neighbours);
+  free(arrays->classes);
+}

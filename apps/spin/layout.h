@@ -1,0 +1,75 @@
+/* Where each atom lies in the device's arrays, and which group works on it. kernels/spin/sites.weft reads this. */
+#ifndef SPIN_LAYOUT_H
+#define SPIN_LAYOUT_H
+
+#include <weft.h>
+
+#include "model.h"
+#include "../../kernels/spin/shared.h"
+
+extern const char *const format_names[];
+
+/* How the kernels are shaped. None of it changes a result beyond rounding. */
+typedef struct {
+  int tile, tiles; /* a group is `tiles` runs of `tile` slots */
+  int staged;      /* noise and exchange get phases of their own */
+  int wrap;        /* periodic neighbours are found by arithmetic and not in copies; it excludes `staged` */
+  int unroll;      /* the most bonds in a cell whose stencil is written out in the code */
+  int join;        /* a group takes all basis sites of its cells */
+  int list;        /* even a full lattice takes its tiles from a list, which lets `block` order them */
+  int keep;        /* the corrector reads the predictor's noise and does not draw it again */
+  int reverse;     /* the corrector goes through the atoms backwards */
+  int block[3];    /* cells in the blocks that are worked through one by one, for the caches' sake */
+} tuning;
+
+/* The best known shape for a device and a number of atoms, changed by `overrides`: NULL or "NAME=N,NAME=N". */
+bool tuning_choose(tuning *shape, const weft_traits *traits, int64_t atoms, const char *overrides);
+
+typedef struct {
+  const model *system;
+  tuning shape;
+  int format;
+  bool unrolled, joined, listed, has_images;
+  int wrapped_axes;        /* a bit each */
+  int bases;               /* 1 for a matrix */
+  int pitch[3];            /* cells and the gap after them */
+  int margin, basis_slots; /* slots before a basis site's first cell, and from one basis site to the next */
+  int64_t slots;           /* may be more than the int that a slot is, until layout_fill */
+  int longest_row, batch;  /* bonds, with padding; and how many of them one pass takes */
+  int (*halo)[3][2];       /* for each basis site, how far bonds reach to it below and above the box */
+  int *slot_of, *site_of;  /* -1 where there is no atom */
+} layout;
+
+/* The sizes alone, and then the two maps. Free the layout after a failure too. */
+bool layout_plan(layout *plan, const model *system, const tuning *shape, int format);
+bool layout_fill(layout *plan);
+void layout_free(layout *plan);
+
+/* From a basis site's slot to that of a bond's other end, in a stencil. */
+int bond_offset(const layout *plan, int basis, const bond *link);
+
+/* Rows of `tiles` tiles, and for each row the copies that follow a change to its atoms. */
+typedef struct {
+  tile *tiles;
+  int *image_rows;
+  image *images;
+  size_t rows, image_count;
+  size_t tile_capacity, row_capacity, image_capacity;
+} schedule;
+
+/* Appends rows for the atoms of one colour, or if `colours` is NULL for all atoms. */
+bool schedule_add(schedule *list, const layout *plan, const int *colours, int colour);
+void schedule_free(schedule *list);
+
+/* The bonds as arrays, for all but an unrolled stencil. An array that a format does not need is NULL. */
+typedef struct {
+  int64_t *rows;
+  int *neighbours, *classes;
+  size_t row_count, entries;
+} bond_arrays;
+
+bool has_classes(const layout *plan);
+bool bond_arrays_build(bond_arrays *arrays, const layout *plan);
+void bond_arrays_free(bond_arrays *arrays);
+
+#endif

@@ -1,0 +1,194 @@
+/* Turns the unit cell's bonds and the materials' exchange into the smallest stencil that says the same. */
+#include "model.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/program.h"
+
+/* A coupling is compared with so many of the first, which finds the repeats in any small stencil. */
+enum { SHARED_COUPLINGS = 64 };
+
+/* Wraps a shift into the box. False if the bond always leaves it. */
+static bool fit_shift(const structure *atoms, int *shift) {
+  for (int d = 0; d < 3; d++) {
+    const int cells = atoms->cells[d];
+    if (!atoms->periodic[d] && abs(shift[d]) >= cells) return false;
+    if (!atoms->periodic[d]) continue;
+    shift[d] %= cells;
+    if (2 * abs(shift[d]) > cells) shift[d] -= shift[d] > 0 ? cells : -cells;
+  }
+  return true;
+}
+
+static bool find_tensor(const model *system, const cell_bond *link, int own, int other, double *tensor) {
+  const structure *atoms = &system->atoms;
+  const double *scale = system->all->exchange[link->shell][atoms->material_of[own]][atoms->material_of[other]];
+  for (int k = 0; k < 9; k++) {
+    tensor[k] = link->tensor[k] / BOHR_MAGNETON;
+    if (atoms->cell.absolute) continue;
+    if (k % 4 && tensor[k] != 0 && (scale[0] != scale[1] || scale[0] != scale[2]))
+      return complain("%s has off-diagonal factors, so each exchange-matrix of %s must be one value, not three",
+                      system->all->cell_path, system->all->material_path);
+    tensor[k] = tensor[k] * scale[k / 3] + 0;
+  }
+  return true;
+}
+
+static int width_of(const double *tensor) {
+  for (int k = 0; k < 9; k++)
+    if (k % 4 && tensor[k] != 0) return 9;
+  if (tensor[0] != tensor[4] || tensor[0] != tensor[8]) return 3;
+  return tensor[0] != 0;
+}
+
+/* Writes a bond's tensors after the couplings so far. Gives the width that they need, 0 if all are zero, or -1. */
+static int append_tensors(model *system, const cell_bond *link, size_t *capacity) {
+  exchange *to = &system->exchange;
+  const structure *atoms = &system->atoms;
+  if (!reserve(&to->values, capacity, ((size_t)to->couplings + 2) * to->pairs * 9, sizeof *to->values)) return -1;
+  int width = 0;
+  for (int pair = 0; pair < to->pairs; pair++) {
+    double *tensor = to->values + ((size_t)to->couplings * to->pairs + pair) * 9;
+    const int own = to->pairs > 1 ? pair / atoms->species_count : atoms->basis_species[link->from];
+    const int other = to->pairs > 1 ? pair % atoms->species_count : atoms->basis_species[link->to];
+    if (!find_tensor(system, link, own, other, tensor)) return -1;
+    if (width_of(tensor) > width) width = width_of(tensor);
+  }
+  return width;
+}
+
+/* The index of the coupling that was just written, or of an earlier one that equals it. */
+static int keep_coupling(exchange *to) {
+  const size_t size = (size_t)to->pairs * 9;
+  for (int i = 0; i < to->couplings && i < SHARED_COUPLINGS; i++)
+    if (!memcmp(to->values + i * size, to->values + to->couplings * size, size * sizeof(double))) return i;
+  return to->couplings++;
+}
+
+/* Adds the zero coupling, and packs each tensor into the width that all fit. */
+static void pack_couplings(exchange *to) {
+  memset(to->values + (size_t)to->couplings++ * to->pairs * 9, 0, (size_t)to->pairs * 9 * sizeof(double));
+  for (size_t entry = 0; entry < (size_t)to->couplings * to->pairs; entry++)
+    for (int k = 0; k < to->width; k++)
+      to->values[entry * to->width + k] = to->values[entry * 9 + (to->width == 9 ? k : 4 * k)];
+}
+
+static bool build_exchange(model *system) {
+  const structure *atoms = &system->atoms;
+  const unit_cell *cell = &atoms->cell;
+  exchange *to = &system->exchange;
+  size_t capacity = 0;
+  to->width = 1;
+  to->pairs = atoms->mixed && !cell->absolute ? atoms->species_count * atoms->species_count : 1;
+  if (!(to->first = allocate((size_t)cell->site_count + 1, sizeof *to->first)) ||
+      !(to->bonds = allocate(cell->bond_count, sizeof *to->bonds)) ||
+      !reserve(&to->values, &capacity, (size_t)to->pairs * 9, sizeof *to->values))
+    return false;
+  bond *next = to->bonds;
+  for (const cell_bond *link = cell->bonds; link < cell->bonds + cell->bond_count; link++) {
+    *next = (bond){link->to, {link->shift[0], link->shift[1], link->shift[2]}, 0};
+    if (atoms->basis_species[link->from] == VACANT || atoms->basis_species[link->to] == VACANT ||
+        !fit_shift(atoms, next->shift))
+      continue;
+    const int width = append_tensors(system, link, &capacity);
+    if (width < 0) return false;
+    if (width == 0) continue;
+    if (width > to->width) to->width = width;
+    next++->coupling = keep_coupling(to);
+    to->first[link->from + 1]++;
+  }
+  for (int basis = 0; basis < cell->site_count; basis++) to->first[basis + 1] += to->first[basis];
+  pack_couplings(to);
+  return true;
+}
+
+/* Heun's method loses the fastest spin waves once they turn by about a radian in a step. */
+static void check_time_step(const model *system) {
+  const exchange *table = &system->exchange;
+  double fastest = 0;
+  for (int basis = 0; basis < system->atoms.cell.site_count; basis++) {
+    const int species = system->atoms.basis_species[basis];
+    if (species == VACANT) continue;
+    const material *it = material_of(system, species);
+    double energy = 0;
+    for (const bond *link = table->bonds + table->first[basis]; link < table->bonds + table->first[basis + 1]; link++)
+      energy += fabs(table->values[(size_t)coupling_entry(system, link, species, species) * table->width]);
+    const double field = 2 * energy * BOHR_MAGNETON / it->moment;
+    fastest = fmax(fastest, GYROMAGNETIC_RATIO * it->relative_gamma * field / hypot(1, it->damping));
+  }
+  const run_settings *run = &system->all->run;
+  if (run->method == METHOD_HEUN && fastest * run->time_step > 1)
+    notify("sim:time-step is %g s, in which the exchange turns a spin by up to %.1f radians; results need a shorter one",
+           run->time_step, fastest * run->time_step);
+}
+
+bool model_read(model *system, const char *path) {
+  *system = (model){.all = settings_read(path)};
+  if (!system->all || !structure_build(&system->atoms, system->all) || !build_exchange(system)) return false;
+  check_time_step(system);
+  return true;
+}
+
+void model_free(model *system) {
+  settings_free(system->all);
+  structure_free(&system->atoms);
+  free(system->exchange.first);
+  free(system->exchange.bonds);
+  free(system->exchange.values);
+}
+
+bool add_self_coupling(const model *system, int basis, int species, double tensor[9]) {
+  const exchange *table = &system->exchange;
+  bool found = false;
+  for (const bond *link = table->bonds + table->first[basis]; link < table->bonds + table->first[basis + 1]; link++) {
+    if (link->to != basis || link->shift[0] || link->shift[1] || link->shift[2]) continue;
+    const double *values = table->values + (size_t)coupling_entry(system, link, species, species) * table->width;
+    for (int k = 0; k < 9; k += table->width == 9 ? 1 : 4) tensor[k] += values[table->width == 3 ? k / 4 : k % table->width];
+    found = true;
+  }
+  return found;
+}
+
+int64_t count_bonds(const model *system) {
+  const structure *atoms = &system->atoms;
+  const exchange *table = &system->exchange;
+  int64_t count = 0;
+  place at = {0};
+  for (int site = 0; site < atoms->sites; site++, next_place(atoms, &at))
+    for (int k = table->first[at.basis]; atoms->species[site] != VACANT && k < table->first[at.basis + 1]; k++) {
+      const int other = bond_end(atoms, at, &table->bonds[k]);
+      count += other >= 0 && atoms->species[other] != VACANT;
+    }
+  return count;
+}
+
+/* Greedy, a sublattice at a time and with vacant sites too, so that the pattern is regular whatever the shape. */
+int *colour_sites(const model *system, int *colours) {
+  const structure *atoms = &system->atoms;
+  const exchange *table = &system->exchange;
+  int *colour = allocate((size_t)atoms->sites, sizeof *colour);
+  int *barred_for = colour ? allocate((size_t)basis_bond_count(system) + 2, sizeof *barred_for) : NULL;
+  if (!barred_for) {
+    free(colour);
+    return NULL;
+  }
+  *colours = 0;
+  for (int basis = 0; basis < atoms->cell.site_count; basis++)
+    for (int64_t next = basis; next < atoms->sites; next += atoms->cell.site_count) {
+      const int site = (int)next;
+      const place at = place_of(atoms, site);
+      for (int k = table->first[basis]; k < table->first[basis + 1]; k++) {
+        const int other = bond_end(atoms, at, &table->bonds[k]);
+        if (other >= 0) barred_for[colour[other]] = site + 1; /* colours count from 1 until all are set */
+      }
+      int lowest = 1;
+      while (barred_for[lowest] == site + 1) lowest++;
+      colour[site] = lowest;
+      if (lowest > *colours) *colours = lowest;
+    }
+  for (int site = 0; site < atoms->sites; site++) colour[site]--;
+  free(barred_for);
+  return colour;
+}

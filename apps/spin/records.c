@@ -1,0 +1,120 @@
+/* Sends each row to the output file, the screen, the curve and the snapshots. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/program.h"
+#include "common/progress.h"
+#include "run.h"
+
+/* Scripts skip VAMPIRE's header by its eight lines, so a line break in a name must not make a ninth. */
+static void print_field(FILE *out, const char *name, const char *text) {
+  fprintf(out, "#   %-10s : ", name);
+  for (text = text ? text : ""; *text; text++) fputc((unsigned char)*text < ' ' ? '?' : *text, out);
+  fputc('\n', out);
+}
+
+static void print_header(FILE *out, const run *it) {
+  static const char rule[] = "#-------------------------------------------------------------------------------\n";
+  char date[32] = "", host[256] = "", *folder = getcwd(NULL, 0);
+  struct tm parts;
+  if (localtime_r(&(time_t){time(NULL)}, &parts)) strftime(date, sizeof date, "%F %T", &parts);
+  gethostname(host, sizeof host - 1);
+  fprintf(out, "%s# Output file of weft-spin, in VAMPIRE's format\n", rule);
+  print_field(out, "time", date);
+  print_field(out, "host name", host);
+  print_field(out, "path", folder);
+  print_field(out, "version", weft_version());
+  print_field(out, "input", it->options->input);
+  fputs(rule, out);
+  if (it->system->all->format.headers) columns_print(out, it->system, &it->system->all->file_columns, NULL);
+  free(folder);
+}
+
+/* The header and a resumed run's earlier rows replace the old file in one step. Later rows are appended, so that the
+ * file can be watched. */
+static bool open_table(run *it) {
+  const char *path = it->options->output;
+  struct stat status;
+  output *file = output_open(path);
+  if (!file) return false;
+  print_header(output_stream(file), it);
+  if (it->history && fflush(it->history) == 0) fwrite(it->history_text, 1, it->history_size, output_stream(file));
+  if (output_is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+    it->table = output_stream(it->special = file);
+    return true;
+  }
+  return output_commit(file) && ((it->table = fopen(path, "ae")) || complain("%s: %s", path, strerror(errno)));
+}
+
+/* In picoseconds, or in Monte Carlo steps. */
+static double snapshot_time(const run *it, int64_t step) {
+  const run_settings *program = &it->system->all->run;
+  return (double)step * (program->method == METHOD_HEUN ? 1e12 * program->time_step : 1);
+}
+
+bool records_open(run *it) {
+  const char *path = it->options->snapshots;
+  const size_t atoms = (size_t)it->system->atoms.atoms;
+  const stage now = stage_at(&it->system->all->run, it->at.stage);
+  if (path && it->at.rows) {
+    /* Replicas side by side have written their frames only once their stages are complete. */
+    const int64_t steps = it->replicas > 1 && it->at.steps == stage_steps(&now) ? it->at.steps * it->replicas : it->at.steps;
+    it->snapshots = hdf_series_continue(path, atoms, snapshot_time(it, now.start + steps));
+  } else if (path) {
+    it->snapshots = hdf_series_create(path, atoms);
+  }
+  return (!path || it->snapshots) && open_table(it);
+}
+
+static bool add_snapshot(run *it, int replica, int64_t step) {
+  const structure *atoms = &it->system->atoms;
+  const size_t count = (size_t)atoms->atoms;
+  const bool is_first = hdf_series_frames(it->snapshots) == 0;
+  double *spins = allocate(count, 3 * sizeof *spins);
+  float *positions = spins ? allocate(is_first ? count : 0, 3 * sizeof *positions) : NULL;
+  uint8_t *materials = positions ? allocate(count, 1) : NULL;
+  bool good = materials && engine_read_spins(it->engine, replica, spins);
+  place at = {0};
+  for (size_t site = 0, atom = 0; good && site < (size_t)atoms->sites; site++, next_place(atoms, &at)) {
+    if (atoms->species[site] == VACANT) continue;
+    for (int d = 0; is_first && d < 3; d++) positions[3 * atom + d] = (float)position_of(atoms, at, d);
+    materials[atom++] = (uint8_t)(atoms->material_of[atoms->species[site]] + 1);
+  }
+  good = good && hdf_series_add(it->snapshots, snapshot_time(it, step), WEFT_F32, is_first ? positions : NULL,
+                                (hdf_field[]){{"spin", WEFT_F64, 3, spins}, {"material", WEFT_U8, 1, materials}, {0}});
+  free(spins);
+  free(positions);
+  free(materials);
+  return good;
+}
+
+bool records_add(run *it, int replica, const row *values, bool is_last) {
+  const settings *all = it->system->all;
+  if (values->step % all->format.rate == 0) {
+    columns_print(it->table, it->system, &all->file_columns, values);
+    if (it->history) columns_print(it->history, it->system, &all->file_columns, values);
+    if (all->screen_columns.count) progress_erase();
+    columns_print(it->options->screen, it->system, &all->screen_columns, values);
+  }
+  if (it->options->plot || it->options->checkpoint || all->run.program == PROGRAM_CURIE) {
+    if (!reserve(&it->curve, &it->curve_capacity, it->curve_count + 1, sizeof *it->curve)) return false;
+    it->curve[it->curve_count++] = curve_point_of(it->system, values);
+  }
+  const bool is_due = wants_snapshot(it, it->at.rows++) || (it->snapshots && is_last);
+  return !is_due || add_snapshot(it, replica, values->step);
+}
+
+bool records_flush(run *it) {
+  fflush(it->options->screen);
+  return (fflush(it->table) == 0 && !ferror(it->table)) || complain("%s: %s", it->options->output, strerror(errno));
+}
+
+bool records_close(run *it) {
+  const bool closed = hdf_series_close(it->snapshots);
+  if (it->special) return output_commit(it->special) && closed;
+  return (!it->table || fclose(it->table) == 0 || complain("%s: %s", it->options->output, strerror(errno))) && closed;
+}

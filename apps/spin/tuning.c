@@ -1,0 +1,47 @@
+/* The shapes of the kernels that measured best on each kind of device. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/numbers.h"
+#include "common/program.h"
+#include "layout.h"
+
+enum { WHOLE_AXIS = 1 << 30 };
+
+static bool override(tuning *shape, char *setting) {
+  const struct {
+    const char *name;
+    int *value, least, most;
+  } table[] = {{"tile", &shape->tile, 8, 32},          {"tiles", &shape->tiles, 1, 64},
+               {"staged", &shape->staged, 0, 1},       {"wrap", &shape->wrap, 0, 1},
+               {"unroll", &shape->unroll, 0, 512},     {"join", &shape->join, 0, 1},
+               {"list", &shape->list, 0, 1},           {"keep", &shape->keep, 0, 1},
+               {"reverse", &shape->reverse, 0, 1},     {"x", &shape->block[0], 1, WHOLE_AXIS},
+               {"y", &shape->block[1], 1, WHOLE_AXIS}, {"z", &shape->block[2], 1, WHOLE_AXIS}};
+  const char *name = strsep(&setting, "=");
+  for (size_t i = 0; i < COUNT_OF(table); i++) {
+    int64_t value;
+    if (strcmp(table[i].name, name) != 0) continue;
+    if (!setting || !parse_integer(setting, &value) || value < table[i].least || value > table[i].most)
+      return complain("--tune: %s needs a value from %d to %d", name, table[i].least, table[i].most);
+    *table[i].value = (int)value;
+    return true;
+  }
+  return complain("--tune has no setting \"%s\"", name);
+}
+
+bool tuning_choose(tuning *shape, const weft_traits *traits, int64_t atoms, const char *overrides) {
+  /* A GPU with a wave or two for each scheduler waits on latencies; beyond that, on its caches. */
+  const bool busy = atoms > (int64_t)traits->units * 2048;
+  if (traits->info.is_gpu)
+    *shape = (tuning){.tile = 32, .tiles = busy ? 8 : 4, .wrap = 1, .unroll = 128, .join = busy, .list = 0,
+                      .reverse = busy, .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
+  else
+    *shape = (tuning){.tile = 16, .tiles = 8, .staged = 1, .unroll = 128, .list = 1, .keep = 1,
+                      .block = {WHOLE_AXIS, 20, WHOLE_AXIS}};
+  char *settings_text = format_text("%s", overrides ? overrides : ""), *rest = settings_text;
+  bool good = rest;
+  while (good && rest && *rest) good = override(shape, strsep(&rest, ","));
+  free(settings_text);
+  return good;
+}

@@ -1,0 +1,42 @@
+/* What the host and the kernels both know: the layout of the records that pass between them. */
+#ifndef SPIN_SHARED_H
+#define SPIN_SHARED_H
+
+/* TILE consecutive slots of one basis site. A set bit of the mask is an atom to work on. */
+typedef struct {
+  int start;
+  uint32_t mask;
+} tile;
+
+/* A copy of a spin beyond a periodic boundary. */
+typedef struct {
+  int from, to;
+} image;
+
+typedef struct {
+  uint64_t step;
+  uint64_t since;   /* the step at which the temperature and field were set */
+  uint64_t samples; /* since the host last collected them */
+} step_clock;
+
+/* The state of one replica's adaptive Monte Carlo move. */
+typedef struct {
+  float width;
+  int rejected;
+} walker;
+
+/* A species' constants. Energies are in Bohr magnetons times tesla. */
+enum { MOMENT_OF, INVERSE_MOMENT_OF, RATE_OF, DAMPING_OF, UNIAXIAL_OF, FOURTH_ORDER_OF, CUBIC_OF, AXIS_OF };
+enum { PROPERTIES = AXIS_OF + 3 };
+
+/* A replica's conditions are the three components of the field, and then each of these for all species. */
+enum { THERMAL_FIELD, THERMAL_ENERGY, THERMAL_ANGLE, THERMAL_VALUES };
+
+/* A sample has these sums for each replica and species, the three of the spins first. */
+enum { SUM_EXCHANGE = 3, SUM_ANISOTROPY, SUMS };
+
+enum { FORMAT_AUTO, FORMAT_STENCIL, FORMAT_ELL, FORMAT_CSR };
+enum { MOVE_ADAPTIVE, MOVE_ANGLE, MOVE_UNIFORM, MOVE_FLIP, MOVE_HINZKE_NOWAK };
+enum { WIDEST_MOVE = 60, TOTAL_GROUP = 64 };
+
+#endif
