@@ -224,6 +224,13 @@ weft_hash weft_hash_bytes(weft_hash before, const void *bytes, size_t size);
 void *weft_library_open(const char *const *files, const char *const *names, size_t count, void *table, char *problem,
                         size_t problem_size);
 
+/* Walks over a source's lines, following its #line marks. Start with `next` and an empty `file`. */
+typedef struct {
+  const char *next, *text, *file;
+  int length, file_length, line;
+} weft_lines;
+bool weft_next_line(weft_lines *at);
+
 /* Cuts a launch into pieces that any GPU can take. Start with the command, the most threads in a flat kernel's block,
  * and zeros; each call of weft_next_piece that returns true has set the rest. */
 typedef struct {

@@ -69,3 +69,19 @@ weft_status weft_source_create(const weft_target *target, const weft_prelude *pr
   weft_options_free(&options);
   return status;
 }
+
+bool weft_next_line(weft_lines *at) {
+  const char *end = strchr(at->next, '\n');
+  if (!end) return false;
+  at->text = at->next;
+  at->length = (int)(end - at->text);
+  at->next = end + 1;
+  at->line++;
+  const char *quote = strncmp(at->text, "#line ", 6) == 0 ? memchr(at->text, '"', (size_t)at->length) : NULL;
+  if (quote) {
+    at->line = (int)strtol(at->text + 6, NULL, 10) - 1;
+    at->file = quote + 1;
+    at->file_length = (int)(end - quote) - 2;
+  }
+  return true;
+}

@@ -16,9 +16,10 @@ static weft_module *from(const char *text, const char *options) {
   return weft_module_from_string(device, "mine.weft", text, options);
 }
 
-/* Compilers write a place as file:3: or as file(3). */
+/* Each compiler writes a place in its own way. */
 static void check_place(const char *file, int line) {
-  if (!strstr(weft_error(), format("%s:%d:", file, line)) && !strstr(weft_error(), format("%s(%d)", file, line)))
+  if (!strstr(weft_error(), format("%s:%d:", file, line)) && !strstr(weft_error(), format("%s(%d)", file, line)) &&
+      !strstr(weft_error(), format("line %d of %s", line, file)))
     FAIL("line %d of %s is not in: %s", line, file, weft_error());
 }
 

@@ -26,6 +26,8 @@ typedef struct {
 /* A job as units of work that can run in any order. */
 typedef struct {
   const cpu_job *job;
+  cpu_entry *entry; /* NULL unless it is a launch; this and the next spare helpers a chain of cache misses */
+  bool needs_stack;
   weft_grid grid;
   long units;
   long least;    /* units that are worth one claim */

@@ -8,7 +8,7 @@ enum {
   BOXES_PER_THREAD = 16,
   LARGEST_BOX = 1 << 22,
   PLANE_ITEMS = 16384, /* a few planes of a box stay in the cache, which serves stencils */
-  CLAIM_NS = 2000,     /* a claim costs under a hundredth of this */
+  CLAIM_NS = 5000,     /* a claim costs under a hundredth of this */
   BRIEF_NS = 150       /* for each thread */
 };
 
@@ -33,7 +33,8 @@ void weft_cpu_plan(const cpu_job *job, int threads, cpu_plan *plan) {
   const weft_command *command = &job->command;
   plan->job = job;
   plan->units = plan->least = 1;
-  plan->is_brief = false;
+  plan->is_brief = plan->needs_stack = false;
+  plan->entry = NULL;
   if (command->action != WEFT_DO_LAUNCH) {
     plan->units = weft_divide_up((long)command->bytes, STRETCH_BYTES);
     plan->least = plan->units; /* libc copies long stretches best */
@@ -44,6 +45,8 @@ void weft_cpu_plan(const cpu_job *job, int threads, cpu_plan *plan) {
   const cpu_kernel *kernel = command->kernel->state;
   const float item_ns = atomic_load_explicit(&kernel->item_ns, memory_order_relaxed);
   weft_grid *grid = &plan->grid;
+  plan->entry = kernel->entry;
+  plan->needs_stack = kernel->stack_bytes > CPU_SMALL_STACK;
   if (group[0])
     memcpy(grid->size, group, sizeof grid->size);
   else if ((range[0] | range[1] | range[2]) == 1)
@@ -61,7 +64,7 @@ void weft_cpu_plan(const cpu_job *job, int threads, cpu_plan *plan) {
 }
 
 void weft_cpu_learn(const cpu_plan *plan, long units, int64_t nanoseconds) {
-  if (plan->job->command.action != WEFT_DO_LAUNCH || !units) return;
+  if (!plan->entry || !units) return;
   cpu_kernel *kernel = plan->job->command.kernel->state;
   const float items = (float)item_count(&plan->grid) * (float)units / (float)plan->units;
   atomic_store_explicit(&kernel->item_ns, (float)(nanoseconds + 1) / items, memory_order_relaxed);
@@ -69,8 +72,8 @@ void weft_cpu_learn(const cpu_plan *plan, long units, int64_t nanoseconds) {
 
 void weft_cpu_run(const cpu_plan *plan, long from, long to) {
   const weft_command *command = &plan->job->command;
-  if (command->action == WEFT_DO_LAUNCH) {
-    ((cpu_kernel *)command->kernel->state)->entry(&plan->grid, plan->job->faults, plan->job->block, from, to);
+  if (plan->entry) {
+    plan->entry(&plan->grid, plan->job->faults, plan->job->block, from, to);
     return;
   }
   const size_t first = (size_t)from * STRETCH_BYTES,

@@ -95,17 +95,11 @@ weft_status weft_cpu_report(const weft_source *source, const weft_binary *binary
                             weft_report *report) {
   for (size_t i = 0; i < report->kernel_count; i++)
     report->kernels[i].stack_bytes = (int)WEFT_MIN_OF(stack_bytes(binary, &kernels[i]), INT_MAX);
-  const char *file = "";
-  int line = 0, length = 0;
-  for (const char *at = source->text, *end; binary->log && (end = strchr(at, '\n')); at = end + 1, line++) {
-    const size_t size = (size_t)(end - at);
-    if (strncmp(at, "#line ", 6) == 0 && (file = memchr(at, '"', size))) {
-      line = (int)strtol(at + 6, NULL, 10) - 1;
-      length = (int)(end - ++file) - 1;
-    } else if (file && (memmem(at, size, "EACH_ITEM", 9) || memmem(at, size, "EACH_INDEX", 10) ||
-                        memmem(at, size, "EACH_FIRST", 10))) {
-      WEFT_TRY(report_phase(binary->log, file, length, line, report));
-    }
+  for (weft_lines at = {.next = source->text, .file = ""}; binary->log && weft_next_line(&at);) {
+    const size_t size = (size_t)at.length;
+    if (memmem(at.text, size, "EACH_ITEM", 9) || memmem(at.text, size, "EACH_INDEX", 10) ||
+        memmem(at.text, size, "EACH_FIRST", 10))
+      WEFT_TRY(report_phase(binary->log, at.file, at.file_length, at.line, report));
   }
   return WEFT_OK;
 }

@@ -30,8 +30,7 @@ static void run_on_stack(const cpu_team *team, int seat, const call *it) {
 }
 
 static void run(const cpu_team *team, int seat, const cpu_plan *plan, long from, long to) {
-  const weft_command *command = &plan->job->command;
-  if (command->action == WEFT_DO_LAUNCH && ((cpu_kernel *)command->kernel->state)->stack_bytes > CPU_SMALL_STACK)
+  if (plan->needs_stack)
     run_on_stack(team, seat, &(call){plan, from, to});
   else
     weft_cpu_run(plan, from, to);
@@ -90,17 +89,30 @@ void weft_team_finish(cpu_team *team, int seat) {
   }
 }
 
-void weft_team_help(cpu_team *team, int seat, unsigned long round) {
-  if (round & 2)
-    for (const int64_t until = cpu_now() + PATIENCE_NS; cpu_now() < until;) cpu_pause();
-  if (team->round != round) return;
-  /* Either the leader sees this flag after it closes the round, or this thread sees the round closed. */
+/* Whether the round is still open after a pause. */
+static bool outlasts(cpu_team *team, unsigned long round, int64_t nanoseconds) {
+  for (const int64_t until = cpu_now() + nanoseconds; team->round == round && cpu_now() < until;) cpu_pause();
+  return team->round == round;
+}
+
+/* Either the leader sees the seat's flag after it closes the round, or this thread sees the round closed. */
+static void join(cpu_team *team, int seat, unsigned long round, bool takes_from_others) {
+  for (size_t at = 0; at < sizeof team->plan; at += 64) __builtin_prefetch((char *)&team->plan + at);
   team->seats[seat].busy = true;
   if (team->round == round) {
+    __builtin_prefetch(&team->plan.job->faults);
+    __builtin_prefetch(team->plan.job->block + 48);
     work_off(team, seat, &team->seats[seat]);
-    take_from_others(team, seat);
+    if (takes_from_others) take_from_others(team, seat);
   }
   atomic_store_explicit(&team->seats[seat].busy, false, memory_order_release);
+}
+
+/* An even job ends about when each share does, and looking at all the seats would only delay that. */
+void weft_team_help(cpu_team *team, int seat, unsigned long round) {
+  if (round & 2 && !outlasts(team, round, PATIENCE_NS)) return;
+  join(team, seat, round, false);
+  if (outlasts(team, round, 2 * PATIENCE_NS)) join(team, seat, round, true);
 }
 
 weft_status weft_team_set_stacks(cpu_team *team, size_t bytes) {

@@ -60,11 +60,29 @@ static weft_status extract(void *program, const uint32_t *notes, weft_binary *bi
                        "fetching a binary");
 }
 
+/* NVIDIA's compiler ignores #line, and counts the lines of the whole text. */
+static void restore_places(const weft_source *source, char **log) {
+  char *restored = NULL, *whole = weft_format("%s%s", source->prelude, source->text), *rest = *log;
+  size_t size;
+  FILE *out = rest && whole ? open_memstream(&restored, &size) : NULL;
+  for (char *mark; out && (mark = strstr(rest, "<kernel>:"));) {
+    fwrite(rest, 1, (size_t)(mark - rest), out);
+    weft_lines at = {.next = whole, .file = ""};
+    for (long line = strtol(mark + strlen("<kernel>:"), &rest, 10); line > 0 && weft_next_line(&at);) line--;
+    fprintf(out, "%.*s:%d", at.file_length, at.file, at.line);
+  }
+  if (out && fputs(rest, out) >= 0 && fclose(out) == 0) {
+    free(*log);
+    *log = restored;
+  }
+  free(whole);
+}
+
 static weft_status build(const weft_target *target, const weft_source *source, void *program, weft_binary *binary) {
   const opencl_device *self = target->state;
+  /* The default language is OpenCL C 1.2. Asking for it makes NVIDIA's compiler refuse variadic macros. */
   char options[256];
-  snprintf(options, sizeof options, "-cl-std=CL1.2 -w%s%s",
-           target->traits.has_f64 ? "" : " -cl-single-precision-constant",
+  snprintf(options, sizeof options, "-w%s%s", target->traits.has_f64 ? "" : " -cl-single-precision-constant",
            source->fast_math       ? " -cl-fast-relaxed-math"
            : self->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt"
                                    : "");
@@ -73,6 +91,7 @@ static weft_status build(const weft_target *target, const weft_source *source, v
     weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     if ((binary->log = calloc(size + 1, 1)))
       weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, size, binary->log, NULL);
+    restore_places(source, &binary->log);
     return weft_fail_compile(source, target, binary->log);
   }
   uint32_t *notes = weft_allocate(NOTE_WORDS, sizeof *notes);
