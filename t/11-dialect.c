@@ -138,9 +138,27 @@ static void a_large_private_array_fits(void) {
   for (int i = 0; i < 1024; i++) EQUAL(got[i], i);
 }
 
-TEST_MAIN(TEST(a_store_is_seen_across_a_barrier), TEST(a_read_between_phases_does_not_race),
-          TEST(groups_may_return_before_a_phase), TEST(break_and_continue_end_one_items_phase),
-          TEST(a_phase_is_one_statement), TEST(indices_go_past_32_bits), TEST(structs_have_the_hosts_layout),
-          TEST(numbers_convert_to_each_type), TEST(kernels_take_no_parameters_or_41), TEST(a_vendors_names_are_free),
+static void neighbouring_conditional_loads_have_their_own_conditions(void) {
+  enum { N = 1024 };
+  int *wanted = memory(N, sizeof *wanted);
+  long *values = memory(N, sizeof *values);
+  for (int i = 0; i < N; i++) {
+    wanted[i] = (int)random_below(2);
+    values[i] = i + 1;
+  }
+  for (int each = 1; each <= 4; each += 3) {
+    weft_buffer *out = zeros(WEFT_I64, N);
+    OK(weft_launch(stream, kernel("masked.weft", format("-DEACH=%d", each), "pick"), weft_range(16 * (8 / each), 8),
+                   upload(WEFT_I64, N, values), upload(WEFT_I32, N, wanted), out));
+    const long *got = download(out);
+    for (int i = 0; i < N; i++) EQUAL(got[i], wanted[i] ? values[i] : 0);
+  }
+}
+
+TEST_MAIN(TEST(neighbouring_conditional_loads_have_their_own_conditions), TEST(a_store_is_seen_across_a_barrier),
+          TEST(a_read_between_phases_does_not_race), TEST(groups_may_return_before_a_phase),
+          TEST(break_and_continue_end_one_items_phase), TEST(a_phase_is_one_statement), TEST(indices_go_past_32_bits),
+          TEST(structs_have_the_hosts_layout), TEST(numbers_convert_to_each_type),
+          TEST(kernels_take_no_parameters_or_41), TEST(a_vendors_names_are_free),
           TEST(helpers_take_pointers_tables_and_the_group), TEST(vectors_have_arithmetic),
           TEST(all_of_the_shared_memory_can_be_used), TEST(a_large_private_array_fits))

@@ -55,7 +55,7 @@ void weft_cpu_find_compiler(weft_target *target) {
 
 typedef struct {
   char folder[PATH_MAX - 32];
-  char source[PATH_MAX], object[PATH_MAX], log[PATH_MAX];
+  char source[PATH_MAX], object[PATH_MAX], log[PATH_MAX], dump[PATH_MAX];
 } workshop;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -73,6 +73,7 @@ static bool open_workshop(workshop *shop, const char *parent, const weft_source 
   snprintf(shop->source, sizeof shop->source, "%s/module.c", shop->folder);
   snprintf(shop->object, sizeof shop->object, "%s/module", shop->folder);
   snprintf(shop->log, sizeof shop->log, "%s/log", shop->folder);
+  snprintf(shop->dump, sizeof shop->dump, "%s/dump", shop->folder);
   FILE *file = fopen(shop->source, "we");
   const bool written = file && fputs(source->prelude, file) >= 0 && fputs(source->text, file) >= 0;
   if (file && fclose(file) == 0 && written) return true;
@@ -126,7 +127,7 @@ static int spawn(pid_t *child, const workshop *shop, const char *const *words) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log, O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   const int error = posix_spawn(child, words[0], &actions, NULL, (char *const *)words, (char *const *)variables);
   posix_spawn_file_actions_destroy(&actions);
@@ -154,8 +155,8 @@ static weft_status collect(const workshop *shop, weft_binary *binary) {
   return whole ? WEFT_OK : weft_out_of_memory();
 }
 
-static weft_status compile_in(const workshop *shop, const weft_target *target, const weft_source *source,
-                              weft_binary *binary) {
+static weft_status run_compiler(const workshop *shop, const weft_target *target, const weft_source *source,
+                                const char *extra, weft_binary *binary) {
   const char *identity = strchr(target->compiler, ' '), *words[64] = {identity + 2};
   const bool is_clang = identity[1] == 'c';
   const char **next = add_words(add_words(words + 1, is_clang ? clang_flags : gcc_flags), common_flags);
@@ -166,7 +167,10 @@ static weft_status compile_in(const workshop *shop, const weft_target *target, c
     next = add_words(
         next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-gline-tables-only", NULL});
   if (source->for_report && !is_clang) *next++ = "-fopt-info-vec-optimized-missed";
-  add_words(next, (const char *[]){shop->source, "-o", shop->object, "-lm", NULL});
+  char dump[PATH_MAX + 32];
+  snprintf(dump, sizeof dump, "-fdump-tree-vect-details=%s", shop->dump);
+  if (!is_clang) *next++ = dump;
+  add_words(next, (const char *[]){shop->source, "-o", shop->object, "-lm", extra, NULL});
 
   pid_t child;
   int outcome = 0;
@@ -175,12 +179,35 @@ static weft_status compile_in(const workshop *shop, const weft_target *target, c
   /* A program that ignores SIGCHLD gets no outcome, and only the product tells. */
   while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
   size_t size;
+  free(binary->log);
   binary->log = read_product(shop, "log", &size);
   if (WIFSIGNALED(outcome))
     return weft_fail(WEFT_UNAVAILABLE, "the C compiler was killed while compiling %s: %s", source->name,
                      strsignal(WTERMSIG(outcome)));
-  if (outcome == 0 && (binary->bytes = read_product(shop, "module", &binary->code_size))) return collect(shop, binary);
-  return weft_fail_compile(source, target, binary->log);
+  return outcome == 0 && access(shop->object, R_OK) == 0 ? WEFT_OK : weft_fail_compile(source, target, binary->log);
+}
+
+/* GCC 12 and 13 apply the wrong mask when they join neighbouring conditional loads into one vector. No option turns off
+ * that step alone, but the vectoriser's dump tells when it was taken. */
+static bool joined_masked_loads(const workshop *shop) {
+  FILE *dump = fopen(shop->dump, "re");
+  char line[PATH_MAX + 256];
+  bool found = false;
+  while (dump && !found && fgets(line, sizeof line, dump))
+    found = strstr(line, "= .MASK_LOAD") && strstr(line, "vectorizing SLP node");
+  if (dump) fclose(dump);
+  unlink(shop->dump);
+  return found;
+}
+
+/* The second try keeps the items' loops rolled, which is the usual cure; the third leaves conditional code scalar. */
+static weft_status compile_in(const workshop *shop, const weft_target *target, const weft_source *source,
+                              weft_binary *binary) {
+  const char *const tries[] = {NULL, "-DWEFT_ROLLED_ITEMS", "-fno-tree-loop-if-convert"};
+  for (size_t i = 0; i == 0 || (i < WEFT_LENGTH(tries) && joined_masked_loads(shop)); i++)
+    WEFT_TRY(run_compiler(shop, target, source, tries[i], binary));
+  return (binary->bytes = read_product(shop, "module", &binary->code_size)) ? collect(shop, binary)
+                                                                            : weft_out_of_memory();
 }
 
 weft_status weft_cpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary) {

@@ -14,7 +14,11 @@
 #define WEFT_OPAQUE __attribute__((__noinline__))
 #else
 #define UNROLL _Pragma("GCC unroll 128")
+#ifdef WEFT_ROLLED_ITEMS
+#define WEFT_ITEM_LOOP _Pragma("GCC unroll 1")
+#else
 #define WEFT_ITEM_LOOP
+#endif
 #define WEFT_OPAQUE __attribute__((__noipa__))
 #endif
 
@@ -39,6 +43,17 @@ enum { weft_x, weft_y, weft_z }; /* the local id outside any phase */
   WEFT_ITEM_LOOP for (int weft_x = 0, weft_end = (x); weft_x < weft_end; weft_x++)
 
 #include "../../include/dialect/kernel.h"
+
+#define prefetch(pointer) __builtin_prefetch(pointer)
+
+/* The group that is waited for may be on a thread that needs this core. */
+int weft_yield(void) __asm__("sched_yield");
+FUNCTION void backoff(long polls) {
+  if (polls > 300) weft_yield();
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
 
 /* ---- Collectives ---- */
 

@@ -196,7 +196,7 @@ const weft_backend weft_opencl_backend = {
         "event_t image2d_t image3d_t queue_t sampler_t "
         "abs_diff acospi add_sat all any asinpi atan2pi atanpi barrier bitselect cospi cross degrees distance dot "
         "fast_distance fast_length fast_normalize fract hadd length mad mad24 mad_hi mad_sat maxmag minmag mix mul24 "
-        "normalize pown powr prefetch radians rhadd rootn rotate select shuffle shuffle2 sign sinpi smoothstep step "
+        "normalize pown powr radians rhadd rootn rotate select shuffle shuffle2 sign sinpi smoothstep step "
         "sub_sat tanpi upsample",
     /* clang-format on */
     .epilogue = "",

@@ -16,6 +16,11 @@ FUNCTION ulong weft_wave_ballot(int holds) {
   return lanes;
 }
 
+#define WEFT_PREFETCH weft_prefetch
+FUNCTION void weft_prefetch(GLOBAL const void *pointer) {
+  __asm__ __volatile__("prefetch.global.L2 [%0];" ::"l"(pointer));
+}
+
 FUNCTION void weft_wave_barrier(void) { __asm__ __volatile__("bar.warp.sync -1;" ::: "memory"); }
 
 FUNCTION int weft_barrier_or(int holds) {

@@ -28,6 +28,13 @@ FUNCTION int weft_barrier(THIS_GROUP) {
     for (int weft_inside = WEFT_LOCAL_ID(0) < (x) && WEFT_LOCAL_ID(1) < (y) && WEFT_LOCAL_ID(2) < (z); weft_inside; \
          weft_inside = 0)
 
+FUNCTION void backoff(long polls) {}
+#ifndef WEFT_PREFETCH
+#define WEFT_PREFETCH(pointer) (void)(pointer)
+#endif
+#undef prefetch
+#define prefetch(pointer) WEFT_PREFETCH(pointer)
+
 /* Places a thread on one axis. `block` is the index of its group in this piece; a flat kernel's size is 0. */
 FUNCTION void weft_place(weft_group *group, weft_piece piece, int d, int size, int block, int local_index) {
   group->weft_range[d] = piece.range[d];
