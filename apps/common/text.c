@@ -63,9 +63,9 @@ static size_t unify_line_ends(char *text, size_t length) {
   return (size_t)(to - text);
 }
 
-char *read_text(const char *path, size_t *size) {
-  size_t length;
-  char *text = read_bytes(path, &length);
+char *make_text(const char *path, char *bytes, size_t *size) {
+  size_t length = *size;
+  char *text = bytes;
   if (text && (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))) text = from_utf16(path, text, &length);
   if (!text) return NULL;
   if (strlen(text) != length) {
@@ -80,7 +80,13 @@ char *read_text(const char *path, size_t *size) {
     length -= 3;
     memmove(text, text + 3, length + 1);
   }
-  length = unify_line_ends(text, length);
+  *size = unify_line_ends(text, length);
+  return text;
+}
+
+char *read_text(const char *path, size_t *size) {
+  size_t length;
+  char *text = make_text(path, read_bytes(path, &length), &length);
   if (size) *size = length;
   return text;
 }

@@ -11,6 +11,9 @@ char *read_bytes(const char *path, size_t *size);
  * becomes '\n'. A binary or compressed file is refused. `size` may be NULL. */
 char *read_text(const char *path, size_t *size);
 
+/* The same for `size` bytes and a NUL, or NULL, that the caller has read and perhaps unpacked. It takes them over. */
+char *make_text(const char *path, char *bytes, size_t *size);
+
 /* Cuts the next line out of such a text, or gives NULL after the last:
  *   for (char *rest = text, *line; (line = next_line(&rest));) ... */
 char *next_line(char **rest);
