@@ -23,5 +23,7 @@ include core/local.mk
 include apps/common/local.mk
 include apps/weft/local.mk
 include apps/spin/local.mk
+include apps/ilu/local.mk
+include bench/ilu/local.mk
 include t/local.mk
 include bench/runtime/local.mk

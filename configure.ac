@@ -36,7 +36,9 @@ dnl Each program, and the libraries that it needs beyond Jansson.
 WEFT_PROGRAM([TOOL], [weft], [])
 WEFT_PROGRAM([MPM], [weft-mpm], [csv libpng hdf5 inih])
 WEFT_PROGRAM([SPIN], [weft-spin], [hdf5])
+WEFT_PROGRAM([ILU], [weft-ilu], [csv zlib])
 WEFT_PROGRAM([COMMON_TESTS], [the test of apps/common], [csv libpng])
 
 AC_CONFIG_FILES([Makefile weft.pc])
+AC_CONFIG_FILES([apps/ilu/weft-ilu.pc])
 AC_OUTPUT

@@ -1,0 +1,74 @@
+/* What a weft_ilu holds, and what the preconditioner offers to the solvers. */
+#ifndef ILU_HANDLE_H
+#define ILU_HANDLE_H
+
+#include "tiling.h"
+
+extern const weft_file weft_ilu_kernels[];
+
+/* The device arrays of a preconditioner; kernels/ilu/storage.weft describes them. */
+enum {
+  STARTS,
+  COLUMNS,
+  ORDERED_STARTS, /* this and the next three exist only in multicolour order */
+  ORDERED_COLUMNS,
+  ORDERED_ROWS,
+  SOURCES,
+  ROWS,
+  DIAGONALS,
+  POSITIONS,
+  STEPS,
+  TILES,
+  NEEDS,
+  REST,
+  LINKS,
+  PARTNERS,
+  FACTORS,
+  INVERSES,
+  TICKETS,
+  SWEEP_FLAGS,
+  FACTOR_FLAGS,
+  SINGULAR_ROW,
+  NEVER_STOP,
+  HALFWAY,
+  GRAPH_INPUT,
+  GRAPH_OUTPUT,
+  ARRAY_COUNT
+};
+
+typedef struct krylov_space krylov_space;
+
+struct weft_ilu {
+  weft_stream *stream;
+  weft_device *device;
+  weft_ilu_info info;
+  int32_t rows, padded_rows, block, entries, items;
+  size_t length; /* of a vector */
+  int32_t *level_starts, *natural_rows;
+  weft_buffer *arrays[ARRAY_COUNT];
+  weft_module *module;
+  weft_kernel *factorise, *forward, *backward;
+  weft_graph *apply_graph, *factor_graph;
+  weft_span values;
+  bool is_factorised;
+  krylov_space *space;
+};
+
+/* The first arguments of the kernels in factor.weft. */
+#define PATTERN_ARGUMENTS(ilu)                                                                               \
+  (ilu)->padded_rows, (ilu)->arrays[TILES], ORDERED(ilu, ROWS), ORDERED(ilu, STARTS), ORDERED(ilu, COLUMNS), \
+      (ilu)->arrays[DIAGONALS], (ilu)->arrays[POSITIONS], (ilu)->arrays[REST]
+#define ORDERED(ilu, array) (ilu)->arrays[(ilu)->natural_rows ? ORDERED_##array : array]
+
+/* Each records a failure if it gives false. `what` names the span in the message. */
+bool weft_ilu_is_ready(const weft_ilu *ilu, bool needs_factors);
+bool weft_ilu_check_span(const weft_ilu *ilu, weft_span span, size_t count, const char *what);
+
+/* Queues the launches of z = M^-1 r, which do nothing if the int in `stop` is set. The stream keeps any failure. */
+weft_status weft_ilu_launch_sweeps(const weft_ilu *ilu, weft_span stop, weft_span r, weft_span z);
+
+/* Drops a solver's recorded iteration, which names the values; or all that it holds. */
+void weft_ilu_forget_iteration(krylov_space *space);
+void weft_ilu_free_space(krylov_space *space);
+
+#endif

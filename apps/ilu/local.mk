@@ -1,0 +1,66 @@
+# libweft-ilu, which needs only libweft, and the weft-ilu command.
+lib_LTLIBRARIES += libweft-ilu.la
+include_HEADERS += apps/ilu/weft-ilu.h
+pkgconfig_DATA += apps/ilu/weft-ilu.pc
+libweft_ilu_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ftree-vectorize
+libweft_ilu_la_LDFLAGS = -version-info 0:0:0 -no-undefined
+libweft_ilu_la_LIBADD = libweft.la
+libweft_ilu_la_SOURCES = \
+  apps/ilu/lib/create.c \
+  apps/ilu/lib/failure.c apps/ilu/lib/failure.h \
+  apps/ilu/lib/handle.h \
+  apps/ilu/lib/krylov.c \
+  apps/ilu/lib/ordering.c apps/ilu/lib/ordering.h \
+  apps/ilu/lib/schedule.c \
+  apps/ilu/lib/tiling.c apps/ilu/lib/tiling.h
+
+ILU_KERNELS = \
+  kernels/ilu/blocks.weft kernels/ilu/factor.weft kernels/ilu/krylov.weft kernels/ilu/partials.weft \
+  kernels/ilu/preconditioner.weft kernels/ilu/product.weft kernels/ilu/real.weft kernels/ilu/records.h \
+  kernels/ilu/storage.weft kernels/ilu/sweep_serial.weft kernels/ilu/sweep_wide.weft
+EXTRA_DIST += $(ILU_KERNELS)
+nodist_libweft_ilu_la_SOURCES = apps/ilu/lib/embedded.c
+CLEANFILES += apps/ilu/lib/embedded.c
+apps/ilu/lib/embedded.c: $(ILU_KERNELS) build-aux/weft-embed
+	$(AM_V_GEN)$(MKDIR_P) apps/ilu/lib && \
+	  $(EMBED) weft_ilu_kernels $(srcdir)/kernels/ilu $(ILU_KERNELS:kernels/ilu/%=%) >$@.tmp && mv $@.tmp $@
+
+# What the command shares with the tests and the baselines in bench/ilu.
+if BUILD_ILU
+bin_PROGRAMS += weft-ilu
+noinst_LTLIBRARIES += apps/ilu/libmatrices.la
+endif
+apps_ilu_libmatrices_la_CPPFLAGS = $(APP_CPPFLAGS) $(ILU_CFLAGS)
+apps_ilu_libmatrices_la_SOURCES = \
+  apps/ilu/decimal.c apps/ilu/decimal.h \
+  apps/ilu/market.c apps/ilu/market.h \
+  apps/ilu/matrix.c apps/ilu/matrix.h \
+  apps/ilu/stopwatch.c apps/ilu/stopwatch.h
+
+weft_ilu_CPPFLAGS = $(APP_CPPFLAGS) $(ILU_CFLAGS)
+weft_ilu_LDADD = apps/ilu/libmatrices.la libweft-ilu.la $(APP_LDADD) $(ILU_LIBS)
+weft_ilu_SOURCES = \
+  apps/ilu/history.c apps/ilu/history.h \
+  apps/ilu/main.c \
+  apps/ilu/problem.c apps/ilu/problem.h \
+  apps/ilu/request.c apps/ilu/request.h \
+  apps/ilu/times.c apps/ilu/times.h
+
+ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal
+ILU_TEST_LDADD = t/libilusystems.la t/libharness.la libweft-ilu.la libweft.la
+if BUILD_ILU
+check_LTLIBRARIES += t/libilusystems.la
+check_PROGRAMS += $(ILU_C_TESTS) examples/ilu/heat
+TESTS += $(ILU_C_TESTS) t/72-ilu-expected.py t/73-ilu-command.py
+endif
+EXTRA_DIST += t/72-ilu-expected.py t/73-ilu-command.py
+t_libilusystems_la_SOURCES = t/ilu-systems.c t/ilu-systems.h
+t_libilusystems_la_CPPFLAGS = $(APP_CPPFLAGS)
+t_70_ilu_factors_CPPFLAGS = $(APP_CPPFLAGS)
+t_70_ilu_factors_LDADD = $(ILU_TEST_LDADD)
+t_71_ilu_solvers_CPPFLAGS = $(APP_CPPFLAGS)
+t_71_ilu_solvers_LDADD = $(ILU_TEST_LDADD)
+t_74_ilu_decimal_CPPFLAGS = $(APP_CPPFLAGS)
+t_74_ilu_decimal_LDADD = apps/ilu/libmatrices.la $(LDADD)
+examples_ilu_heat_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/apps/ilu
+examples_ilu_heat_LDADD = libweft-ilu.la libweft.la
