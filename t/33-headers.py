@@ -8,7 +8,9 @@ import tap
 
 def check(vendor, header, *flags):
     compiler = ["c++", "-std=c++17", "-w", "-fsyntax-only", f"-DCHECK_{vendor}", *flags, "-x", "c++"]
-    if subprocess.run([*compiler, "-"], input=f"#include <{header}>".encode(), capture_output=True, check=False).returncode:
+    if subprocess.run(
+        [*compiler, "-"], input=f"#include <{header}>".encode(), capture_output=True, check=False
+    ).returncode:
         raise tap.Skip(f"{header} is not installed")
     done = subprocess.run([*compiler, tap.SOURCE / "t/headers.cpp"], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

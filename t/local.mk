@@ -24,7 +24,7 @@ TESTS += $(RUNTIME_TESTS)
 t_30_threads_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open
 
 # These drive the library through the tool.
-TOOL_DRIVEN_TESTS = t/31-cache.py t/32-targets.py t/34-drivers.py
+TOOL_DRIVEN_TESTS = t/31-cache.py t/32-targets.py t/34-drivers.py t/45-examples.py t/46-manual.py
 if BUILD_TOOL
 TESTS += $(TOOL_DRIVEN_TESTS)
 endif
