@@ -25,5 +25,9 @@ include apps/weft/local.mk
 include apps/spin/local.mk
 include apps/ilu/local.mk
 include bench/ilu/local.mk
+include apps/geodesic/local.mk
+include apps/ensemble/local.mk
+include bench/geodesic/local.mk
+include bench/ensemble/local.mk
 include t/local.mk
 include bench/runtime/local.mk

@@ -34,6 +34,8 @@ PYTHON=$ac_cv_path_PYTHON
 
 dnl Each program, and the libraries that it needs beyond Jansson.
 WEFT_PROGRAM([TOOL], [weft], [])
+WEFT_PROGRAM([GEODESIC], [weft-geodesic], [csv libpng cfitsio])
+WEFT_PROGRAM([ENSEMBLE], [weft-ensemble], [csv])
 WEFT_PROGRAM([MPM], [weft-mpm], [csv libpng hdf5 inih])
 WEFT_PROGRAM([SPIN], [weft-spin], [hdf5])
 WEFT_PROGRAM([ILU], [weft-ilu], [csv zlib])

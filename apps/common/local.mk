@@ -7,7 +7,7 @@
 #   endif
 #
 # and its sources include "common/options.h" and so on.
-APP_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/apps
+APP_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/apps -I$(srcdir)
 APP_LDADD = apps/common/libcommon.la libweft.la
 
 if HAVE_JANSSON
@@ -24,6 +24,7 @@ apps_common_libcommon_la_SOURCES = \
   apps/common/plot.c apps/common/plot.h \
   apps/common/program.c apps/common/program.h \
   apps/common/progress.c apps/common/progress.h \
+  apps/common/stepper.c apps/common/stepper.h \
   apps/common/text.c apps/common/text.h
 
 # A program links only the files that it uses, so it needs only their libraries.

@@ -40,7 +40,7 @@ static int parse_list(const char *text, char separator, double *reals, int64_t *
     const char *end = strchrnul(text, separator);
     char item[128];
     if (snprintf(item, sizeof item, "%.*s", (int)(end - text), text) >= (int)sizeof item) return 0;
-    if (reals ? !parse_real(item, &reals[count]) : !parse_integer(item, &integers[count])) return 0;
+    if ((reals && !parse_real(item, &reals[count])) || (integers && !parse_integer(item, &integers[count]))) return 0;
     if (!*end) return count + 1;
     text = end + 1 + strspn(end + 1, " ");
   }
@@ -68,3 +68,15 @@ static number_text show(double value, bool single) {
 number_text show_real(double value) { return show(value, false); }
 
 number_text show_float(float value) { return show(value, true); }
+
+void spread_reals(double first, double last, double *values, int count) {
+  for (int i = 0; i < count; i++) values[i] = i + 1 == count ? last : first + (last - first) * i / (count - 1);
+}
+
+int parse_even_reals(const char *text, double *values, int capacity) {
+  double span[3];
+  if (parse_reals(text, ':', span, 3) != 3) return parse_reals(text, ',', values, capacity);
+  if (span[2] < 2 || span[2] > capacity || span[2] != (int)span[2]) return 0;
+  spread_reals(span[0], span[1], values, (int)span[2]);
+  return (int)span[2];
+}

@@ -15,6 +15,10 @@ bool parse_integer(const char *text, int64_t *value);
 int parse_reals(const char *text, char separator, double *values, int capacity);
 int parse_integers(const char *text, char separator, int64_t *values, int capacity);
 
+/* A list with commas, or "FIRST:LAST:COUNT" for at least two evenly spaced numbers, which spread_reals gives. */
+int parse_even_reals(const char *text, double *values, int capacity);
+void spread_reals(double first, double last, double *values, int count);
+
 /* Short text that reads back as exactly the same number: printf("%s", show_real(x).text). */
 typedef struct {
   char text[32];

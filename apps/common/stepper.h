@@ -1,0 +1,66 @@
+/* The host's side of <weft/ode.weft>: its options, its shape on a device, and the names in a user's file. */
+#ifndef COMMON_STEPPER_H
+#define COMMON_STEPPER_H
+
+#include <jansson.h>
+
+#include "kernels/lib/ode_codes.weft"
+#include "options.h"
+
+typedef struct {
+  /* Set by stepper_options, and then by the command line. */
+  int method;       /* 0 for Verner's, 1 for Tsitouras's */
+  double tolerance; /* NaN until stepper_open gives it a default */
+  double step;      /* NaN for adaptive steps */
+  int64_t max_steps;
+  option_spec options[5];
+
+  weft_type precision;
+  weft_device *device;
+  weft_stream *stream;
+  weft_buffer *counter;
+} stepper;
+
+/* Clears a stepper, and gives the table of --method, --tolerance, --step and --max-steps. */
+const option_spec *stepper_options(stepper *engine, int64_t max_steps);
+
+/* Opens the device. The default tolerances are for f32 and for f64. Close it with weft_device_close. */
+bool stepper_open(stepper *engine, const command_line *line, double default_f32, double default_f64);
+
+/* Compiles `name` from `files` and `extra`, both tables, with real, ODE_GROUP, ODE_METHOD and ODE_FIXED_STEP defined.
+ */
+weft_module *stepper_module(const stepper *engine, const weft_file *files, const weft_file *extra, const char *name,
+                            const char *defines);
+
+/* Queues clearing the counter, and gives the range for a kernel that calls ODE_SOLVE. */
+weft_extent stepper_prepare(const stepper *engine, const weft_kernel *kernel, size_t jobs);
+
+/* How many jobs the next launch should have, after `jobs` took `seconds`: enough to fill the device, and few enough for
+ * the progress bar to move and for a display's watchdog. Give 0 jobs for the first launch. */
+size_t stepper_pace(const stepper *engine, size_t jobs, double seconds);
+
+/* "done", "event", "step_too_small", "too_many_steps" or "not_finite". */
+const char *stepper_status_name(int status);
+
+/* The device, precision, method and tolerance or step, as a new JSON object. */
+json_t *stepper_json(const stepper *engine);
+
+/* Copies between doubles and a span of either real type. */
+bool write_reals(weft_stream *stream, weft_span to, const double *values);
+bool read_reals(weft_stream *stream, weft_span from, double *values);
+
+/* What a TEXT_KERNEL of <weft/names.weft> holds. The caller frees it. */
+char *read_kernel_text(weft_stream *stream, weft_module *module, const char *kernel);
+
+/* Adds the names that such a text declares to a list: "x, v[2]" gives x, v0 and v1. */
+typedef struct {
+  char **items;
+  size_t count, capacity;
+} name_list;
+bool read_names(weft_stream *stream, weft_module *module, const char *kernel, name_list *names);
+void free_names(name_list *names);
+
+/* The index of the name before the '=' of "NAME=VALUE". If there is none it says which there are, and gives -1. */
+int find_assigned(const name_list *names, const char *assignment, const char *owner);
+
+#endif

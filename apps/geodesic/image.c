@@ -1,0 +1,150 @@
+/* weft-geodesic image: the shadow, a thin disc or a glowing medium, as PNG and FITS. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "common/image.h"
+#include "common/json.h"
+#include "common/numbers.h"
+#include "common/output.h"
+#include "picture.h"
+
+enum { LONGEST_SIDE = 1 << 16, SCALE_AUTO = 0, SCALE_LOG = 2 };
+static const char *const SCALES[] = {"auto", "linear", "log", NULL};
+static const double LOG_DEPTH = 1e-5; /* the least value shown, as a part of the greatest */
+
+typedef struct {
+  text_list paths;
+  int plane, scale;
+  double range[2];
+  bool plane_given;
+} display;
+
+static bool parse_size(const char *text, void *target) {
+  int64_t *size = target;
+  const int count = parse_integers(text, 'x', size, 2);
+  if (count == 1) size[1] = size[0];
+  return count && size[0] >= 1 && size[1] >= 1 && size[0] <= LONGEST_SIDE && size[1] <= LONGEST_SIDE;
+}
+
+static bool parse_centre(const char *text, void *target) { return parse_reals(text, ',', target, 2) == 2; }
+
+static bool parse_range(const char *text, void *target) {
+  double *range = target;
+  return parse_reals(text, ':', range, 2) == 2 && range[0] < range[1];
+}
+
+static bool is_fits(const char *path) { return has_extension(path, ".fits") || has_extension(path, ".fit"); }
+
+static bool is_logarithmic(const picture *image, const display *show) {
+  return show->scale == SCALE_LOG || (show->scale == SCALE_AUTO && show->plane == PLANE_INTENSITY && !image->gas.name);
+}
+
+/* Settles what depends on other options. */
+static void complete(picture *image, display *show, world *place, bool json) {
+  if (image->gas.name && !place->disc.given) place->disc.present = false;
+  const bool empty = !place->disc.present && !image->gas.name;
+  if (empty && !show->plane_given) show->plane = PLANE_SHADOW;
+  if (!place->disc.present && show->plane != PLANE_SHADOW && (empty || show->plane != PLANE_INTENSITY))
+    usage_error("without a disc there is no %s to show", PLANE_NAMES[show->plane]);
+  if (isnan(image->field)) image->field = image->gas.name ? 30 : empty ? 20 : 2.1 * place->disc.outer + 6;
+  if (show->range[0] < show->range[1] && show->range[0] <= 0 && is_logarithmic(image, show))
+    usage_error("a logarithmic --range starts above 0; or use --scale linear");
+  if (!show->paths.count && !json) usage_error("give --output FILE.png or FILE.fits, or --json for a summary");
+  for (size_t i = 0; i < show->paths.count; i++)
+    if (!is_fits(show->paths.items[i]) && !has_extension(show->paths.items[i], ".png"))
+      usage_error("--output %s is neither a .png nor a .fits file", show->paths.items[i]);
+}
+
+typedef struct {
+  double least, greatest, sum;
+} extremes;
+
+static extremes extremes_of(const picture *image, int plane) {
+  extremes found = {INFINITY, -INFINITY, 0};
+  for (size_t i = 0; i < picture_pixels(image); i++) {
+    const double value = image->planes[plane][i];
+    if (value < found.least) found.least = value;
+    if (value > found.greatest) found.greatest = value;
+    found.sum += value;
+  }
+  return found;
+}
+
+static bool write_png(const picture *image, const display *show, const char *path) {
+  const extremes found = extremes_of(image, show->plane);
+  image_style style = {.logarithmic = is_logarithmic(image, show), .bottom_up = true, .high = found.greatest};
+  if (style.logarithmic) style.low = fmax(found.least, found.greatest * LOG_DEPTH);
+  if (show->plane == PLANE_SHADOW) style.high = 1;
+  if (show->plane == PLANE_REDSHIFT) {
+    /* White is no shift. */
+    const double widest = fmax(1 - found.least, found.greatest - 1);
+    style.map = COLOURS_DIVERGING;
+    style.low = style.logarithmic ? fmin(found.least, 1 / found.greatest) : 1 - widest;
+    style.high = style.logarithmic ? 1 / style.low : 1 + widest;
+  }
+  if (show->range[0] < show->range[1]) {
+    style.low = show->range[0];
+    style.high = show->range[1];
+  }
+  return image_write(path, image->planes[show->plane], image->size[0], image->size[1], style);
+}
+
+static bool report(const picture *image, const tracer *rays, bool json) {
+  if (!json && !image->gas.name) return true;
+  const double light = extremes_of(image, PLANE_INTENSITY).sum, area = pow(picture_pixel(image), 2);
+  if (!json) return printf("flux %.6g Jy\n", light) > 0;
+  const extremes redshift = extremes_of(image, PLANE_REDSHIFT);
+  json_t *document = tracer_json(rays, world_json(rays->place, &image->view));
+  json_object_update_new(document, json_pack("{s:[I I] s:f s:[f f] s:o s:[o o]}", "size", (json_int_t)image->size[0],
+                                             (json_int_t)image->size[1], "field", image->field, "centre",
+                                             image->centre[0], image->centre[1], image->gas.name ? "flux_jy" : "flux",
+                                             json_from_real(image->gas.name ? light : light * area), "g_range",
+                                             json_from_real(redshift.least), json_from_real(redshift.greatest)));
+  return print_json(document);
+}
+
+int image_command(int argc, char **argv) {
+  world place;
+  picture image = {.size = {512, 512}, .field = NAN, .emissivity_index = 3, .view = {.spin = NAN, .inclination = 60}};
+  display show = {0};
+  const option_spec options[] = {
+      {"output", "FILE", "a .png of one quantity, or a .fits of all; may be repeated", .texts = &show.paths,
+       .letter = 'o'},
+      VIEW_OPTIONS(&image.view),
+      {"size", "N|WxH", "pixels, at most 65536 a side (default 512)", .parse = parse_size, .target = image.size},
+      {"field", "WIDTH", "the image's width in GM/c^2; by default the disc fits", .real = &image.field,
+       .positive = true},
+      {"centre", "ALPHA,BETA", "the image's centre on the screen", .parse = parse_centre, .target = image.centre},
+      {"quantity", NULL, "what to show", .choice = &show.plane, .choices = PLANE_NAMES, .given = &show.plane_given},
+      {"scale", NULL, "of the colours", .choice = &show.scale, .choices = SCALES},
+      {"range", "LOW:HIGH", "the values at the ends of the colour map", .parse = parse_range, .target = show.range},
+      {"emissivity", "Q", "the disc emits as r^-Q", .real = &image.emissivity_index, .min = -10, .max = 10},
+      {.table = medium_options(&image.gas)},
+      {.table = world_options(&place)},
+      {0}};
+  const command_line line = parse_command(
+      &(command_spec){.summary = "Renders a black hole's shadow, its thin disc, or a medium around it.",
+                      .example = "weft-geodesic image --spin 0.998 --inclination 80 --size 1024 -o hole.png\n"
+                                 "weft-geodesic image --medium eht3 --size 128 -o eht3.fits",
+                      .options = options,
+                      .has_precision = true},
+      argc, argv);
+  complete(&image, &show, &place, line.json);
+
+  tracer rays = {.place = &place};
+  bool done = true;
+  for (size_t i = 0; done && i < show.paths.count; i++) done = output_possible(show.paths.items[i]);
+  done = done && medium_choose(&image.gas, &rays, &image.view) && world_open(&place, &line) &&
+         view_prepare(&place, &image.view) && picture_render(&image, &rays);
+  for (size_t i = 0; done && i < show.paths.count; i++) {
+    const char *path = show.paths.items[i];
+    done = is_fits(path) ? picture_write_fits(&image, &place, show.plane, path) : write_png(&image, &show, path);
+  }
+  done = done && report(&image, &rays, line.json) &&
+         tracer_succeeded(&rays, "their pixels are NaN in FITS, and black in PNG");
+  picture_free(&image);
+  free(show.paths.items);
+  world_close(&place);
+  return finish(done);
+}
