@@ -1,4 +1,6 @@
 AC_INIT([Weft], [0.1.0], [], [weft])
+dnl Each of Autoconf's checks ends with "rm -f core ...", which would complain about the folder of that name.
+rm() { if test "[$]2" = core; then shift 2; command rm -f "[$]@"; else command rm "[$]@"; fi; }
 AC_CONFIG_SRCDIR([include/weft.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

@@ -24,10 +24,11 @@ weft_arg weft_arg_real(double value) {
   return arg;
 }
 
-#define EACH_INTEGER(X)                                                                                     \
-  X(WEFT_I8, int8_t, int)                                                                                   \
-  X(WEFT_U8, uint8_t, uint) X(WEFT_I16, int16_t, int) X(WEFT_U16, uint16_t, uint) X(WEFT_I32, int32_t, int) \
-      X(WEFT_U32, uint32_t, uint) X(WEFT_I64, int64_t, int) X(WEFT_U64, uint64_t, uint)
+/* clang-format off */
+#define EACH_INTEGER(X) \
+  X(WEFT_I8, int8_t, int) X(WEFT_U8, uint8_t, uint) X(WEFT_I16, int16_t, int) X(WEFT_U16, uint16_t, uint) \
+  X(WEFT_I32, int32_t, int) X(WEFT_U32, uint32_t, uint) X(WEFT_I64, int64_t, int) X(WEFT_U64, uint64_t, uint)
+/* clang-format on */
 
 /* The present value of what an argument points to. */
 static weft_arg read_variable(const weft_arg *arg) {

@@ -90,7 +90,7 @@ weft_status weft_options_parse(const char *text, weft_options *options);
 void weft_options_free(weft_options *options);
 
 /* Writes a file with all that it includes. `files` and `folders` may be NULL. */
-weft_status weft_expand(FILE *out, const weft_file *file, const weft_file *files, const char *const *folders);
+weft_status weft_expand(FILE *out, const weft_file *entry, const weft_file *files, const char *const *folders);
 
 typedef struct weft_prelude {
   weft_hash hash;

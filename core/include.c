@@ -236,7 +236,7 @@ weft_status weft_expand(FILE *out, const weft_file *entry, const weft_file *file
   expansion job = {out, folders, files, 0};
   frame file = {0};
   weft_status status = open_entry(&file, entry, files);
-  if (status == WEFT_OK) status = write_file(&job, &file);
+  if (status == WEFT_OK && file.text) status = write_file(&job, &file);
   free(file.owned);
   return status;
 }

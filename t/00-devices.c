@@ -25,13 +25,16 @@ static void a_device_that_is_not_there_is_an_error(void) {
              "numbered from 0");
 }
 
-static void choose_by_environment(void) {
+static void the_environment_chooses_the_default(void) {
+  const char *before = format("%s", getenv("WEFT_DEVICE") ? getenv("WEFT_DEVICE") : "");
   setenv("WEFT_DEVICE", "abacus", 1);
   NOT_MADE(weft_device_open(NULL), WEFT_UNAVAILABLE, "abacus");
   setenv("WEFT_DEVICE", "cpu", 1);
-  CHECK(strcmp(weft_device_traits(MADE(weft_device_open("")))->info.spec, "cpu") == 0);
+  weft_device *chosen = MADE(weft_device_open(""));
+  setenv("WEFT_DEVICE", before, 1);
+  CHECK(strcmp(weft_device_traits(chosen)->info.spec, "cpu") == 0);
+  weft_device_close(chosen);
 }
-static void the_environment_chooses_the_default(void) { in_child(choose_by_environment); }
 
 static void one_check_at_the_end_gives_the_first_cause(void) {
   int x[4] = {0};

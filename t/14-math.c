@@ -27,7 +27,7 @@ static void check_result(weft_type type, const function *f, long double x, long 
   /* C leaves open which zero is the lesser, and the gamma functions' accuracy near their zeros. */
   const bool any_zero = f->binary == fminl || f->binary == fmaxl, is_gamma = strstr(f->name, "gamma");
   const double ulp = traits->host_memory && !is_gamma ? fmin(f->ulp, 4) : f->ulp;
-  const long double unit = ldexpl(1, ilogbl(is_gamma ? fmaxl(fabsl(wanted), 1) : wanted) + 1 - digits);
+  const long double unit = exp2l(logbl(is_gamma ? fmaxl(fabsl(wanted), 1) : wanted) + 1 - digits);
   const long double smallest = type == WEFT_F32 ? FLT_TRUE_MIN : DBL_TRUE_MIN;
   const bool right = isnan(wanted)                  ? isnan(got)
                      : isinf(rounded(type, wanted)) ? got == rounded(type, wanted)

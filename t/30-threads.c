@@ -16,25 +16,30 @@ int __wrap_open(const char *path, int flags, int mode) {
   return __real_open(fake_root && strstr(path, "cgroup") ? format("%s%s", fake_root, path) : path, flags, mode);
 }
 
-static int units(void) {
-  weft_device *cpu = MADE(weft_device_open("cpu"));
-  const int count = weft_device_traits(cpu)->units;
+static weft_device *open_with(const char *threads) {
+  const char *before = format("%s", getenv("WEFT_THREADS") ? getenv("WEFT_THREADS") : "");
+  setenv("WEFT_THREADS", threads, 1);
+  weft_device *cpu = weft_device_open("cpu");
+  setenv("WEFT_THREADS", before, 1);
+  return cpu;
+}
+
+static int units(weft_device *cpu) {
+  const int count = MADE(weft_device_traits(cpu))->units;
   weft_device_close(cpu);
   return count;
 }
 
-static void count_threads(void) {
-  setenv("WEFT_THREADS", "many", 1);
-  NOT_MADE(weft_device_open("cpu"), WEFT_INVALID, "WEFT_THREADS", "many");
-  setenv("WEFT_THREADS", "5", 1);
-  EQUAL(units(), 5);
-  unsetenv("WEFT_THREADS");
-  cpu_set_t one = {0};
+static void affinity_and_the_environment_set_the_count(void) {
+  NOT_MADE(open_with("many"), WEFT_INVALID, "WEFT_THREADS", "many");
+  EQUAL(units(open_with("5")), 5);
+  cpu_set_t all, one = {0};
   CPU_SET(sched_getcpu(), &one);
-  CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
-  EQUAL(units(), 1);
+  CHECK(sched_getaffinity(0, sizeof all, &all) == 0 && sched_setaffinity(0, sizeof one, &one) == 0);
+  weft_device *pinned = open_with("");
+  sched_setaffinity(0, sizeof all, &all);
+  EQUAL(units(pinned), 1);
 }
-static void affinity_and_the_environment_set_the_count(void) { in_child(count_threads); }
 
 static void plant(const char *root, const char *path, const char *text) {
   char *full = (char *)format("%s/%s", root, path);
@@ -43,13 +48,6 @@ static void plant(const char *root, const char *path, const char *text) {
     mkdir(full, 0700);
   }
   write_text(full, text);
-}
-
-static void check_quota(void) {
-  unsetenv("WEFT_THREADS");
-  weft_device *cpu = MADE(weft_device_open("cpu"));
-  EQUAL(weft_device_traits(cpu)->units, 1);
-  NOT_MADE(weft_buffer_create(cpu, WEFT_U8, 2000000), WEFT_NO_MEMORY, "1000000 bytes");
 }
 
 static void a_quota_of_either_version_sets_the_count(void) {
@@ -64,8 +62,10 @@ static void a_quota_of_either_version_sets_the_count(void) {
   plant(first, "sys/fs/cgroup/memory/job/memory.limit_in_bytes", "1000000\n");
   for (int version = 1; version <= 2; version++) {
     fake_root = version == 1 ? first : second;
-    in_child(check_quota);
+    weft_device *cpu = open_with("");
     fake_root = NULL;
+    NOT_MADE(weft_buffer_create(cpu, WEFT_U8, 2000000), WEFT_NO_MEMORY, "1000000 bytes");
+    EQUAL(units(cpu), 1);
   }
 }
 
@@ -88,44 +88,41 @@ static void idle_threads_sleep_and_wake(void) {
 }
 
 /* The first group ends only when the last of the same thread's share has run, so another thread must take that. */
-static void balance(void) {
-  setenv("WEFT_THREADS", "4", 1);
-  stream = weft_stream_create(device = MADE(weft_device_open("cpu")));
-  const char *text =
-      "KERNEL(k, GROUP(1), INOUT(int, flag)) {\n"
-      "  EACH_INDEX(i) { if (i == 99) atomic_store(flag, 1); while (i == 0 && !atomic_load(flag)) {} }\n}";
-  weft_buffer *flag = zeros(WEFT_I32, 1);
-  OK(weft_launch(stream, weft_module_kernel(weft_module_from_string(device, "uneven", text, NULL), "k"),
-                 weft_range(400), flag));
-  EQUAL(*(int *)download(flag), 1);
+static void idle_threads_take_from_a_busy_ones_share(void) {
+  const char *text = "KERNEL(k, GROUP(1), INOUT(int, flag)) { EACH_INDEX(i) {\n"
+                     "  if (i == 99) atomic_store(flag, 1);\n"
+                     "  for (long polls = 0; i == 0 && !atomic_load(flag); polls++) backoff(polls); } }";
+  weft_device *cpu = open_with("4");
+  weft_stream *own = weft_stream_create(cpu);
+  int flag = 0;
+  alarm(60);
+  weft_launch(own, weft_module_kernel(weft_module_from_string(cpu, "uneven", text, NULL), "k"), weft_range(400),
+              weft_buffer_wrap(cpu, WEFT_I32, 1, &flag));
+  OK(weft_stream_wait(own));
+  alarm(0);
+  EQUAL(flag, 1);
+  weft_device_close(cpu);
 }
-static void idle_threads_take_from_a_busy_ones_share(void) { in_child(balance); }
 
 /* Launches of all sizes, with pauses that let the threads fall asleep at any point. */
-static void stress(void) {
-  enum { N = 20000 };
-  stream = weft_stream_create(device = MADE(weft_device_open("cpu")));
-  const char *text = "KERNEL(k, INOUT(int, x)) { EACH_INDEX(i) x[i] += 1; }";
-  weft_kernel *add = weft_module_kernel(weft_module_from_string(device, "add", text, NULL), "k");
-  weft_buffer *x = zeros(WEFT_I32, N);
-  int *model = memory(N, sizeof *model);
-  for (int turn = 0; turn < 4000; turn++) {
-    const long count = random_below(N >> random_below(15));
-    OK(weft_launch(stream, add, weft_range(count), x));
-    for (long i = 0; i < count; i++) model[i]++;
-    if (random_below(turn < 2000 ? 5 : 900) == 0) OK(weft_stream_wait(stream));
-    if (random_below(40) == 0) usleep((useconds_t)random_below(1500));
-  }
-  CHECK(memcmp(download(x), model, N * sizeof *model) == 0);
-  weft_device_close(device);
-}
-
 static void any_number_of_threads_does_all_the_work(void) {
-  for (int threads = 1; threads < 10; threads += threads) {
-    const char *before = getenv("WEFT_THREADS") ? format("%s", getenv("WEFT_THREADS")) : "";
-    setenv("WEFT_THREADS", format("%d", threads + (threads > 2)), 1);
-    in_child(stress);
-    setenv("WEFT_THREADS", before, 1);
+  enum { N = 20000 };
+  for (const char *const *threads = (const char *[]){"1", "2", "5", "9", NULL}; *threads; threads++) {
+    int *x = memory(N, sizeof *x), *model = memory(N, sizeof *model);
+    weft_device *cpu = open_with(*threads);
+    weft_stream *own = weft_stream_create(cpu);
+    weft_module *module =
+        weft_module_from_string(cpu, "add", "KERNEL(k, INOUT(int, x)) { EACH_INDEX(i) x[i] += 1; }", NULL);
+    weft_buffer *wrapped = weft_buffer_wrap(cpu, WEFT_I32, N, x);
+    for (int turn = 0; turn < 4000; turn++) {
+      const long count = random_below(N >> random_below(15));
+      OK(weft_launch(own, weft_module_kernel(module, "k"), weft_range(count), wrapped));
+      for (long i = 0; i < count; i++) model[i]++;
+      if (random_below(turn < 2000 ? 5 : 900) == 0) OK(weft_stream_wait(own));
+      if (random_below(40) == 0) usleep((useconds_t)random_below(1500));
+    }
+    weft_device_close(cpu);
+    CHECK(memcmp(x, model, N * sizeof *model) == 0);
   }
 }
 
@@ -135,8 +132,10 @@ static void use_after_fork(void) {
   weft_stream_destroy(stream);
   weft_device_close(device);
   if (!traits->host_memory) NOT_MADE(weft_device_open(traits->info.spec), WEFT_UNAVAILABLE, "before a fork");
+#ifndef __SANITIZE_THREAD__ /* it loses track of the threads that a child starts */
   stream = weft_stream_create(device = MADE(weft_device_open("cpu")));
   EQUAL(*(int *)download(upload(WEFT_I32, 1, (int[]){8})), 8);
+#endif
 }
 
 static void a_forked_child_gets_an_error_and_can_open_the_cpu(void) {

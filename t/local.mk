@@ -6,7 +6,7 @@ PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = \
   export WEFT_SOURCE='$(abs_srcdir)' WEFT_CACHE="$${WEFT_CACHE:-$(abs_builddir)/t/cache}" \
     POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$(abs_builddir)/t/cache/pocl}" \
-    TSAN_OPTIONS='die_after_fork=0' ASAN_OPTIONS='allocator_may_return_null=1' \
+    ASAN_OPTIONS='allocator_may_return_null=1:intercept_tls_get_addr=0' \
     LSAN_OPTIONS='suppressions=$(abs_srcdir)/t/leaks.supp:print_suppressions=0';
 
 check_LTLIBRARIES += t/libharness.la
@@ -40,7 +40,7 @@ check-hip-stand-in: t/rocm/lib/libamdhip64.so.5
 
 .PHONY: check-runtime
 check-runtime: $(RUNTIME_TESTS)
-	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(RUNTIME_TESTS)'
+	$(MAKE) $(AM_MAKEFLAGS) check-TESTS TESTS='$(RUNTIME_TESTS)' check_PROGRAMS= check_LTLIBRARIES=
 
 clean-local:
 	rm -rf t/cache t/rocm

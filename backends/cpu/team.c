@@ -27,6 +27,7 @@ static void run_on_stack(const cpu_team *team, int seat, const call *it) {
   pending_call = it;
   makecontext(&there, make_pending_call, 0);
   swapcontext(&back, &there);
+  pending_call = NULL;
 }
 
 static void run(const cpu_team *team, int seat, const cpu_plan *plan, long from, long to) {

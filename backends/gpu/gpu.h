@@ -59,7 +59,7 @@ weft_status weft_gpu_report(const weft_source *, const weft_binary *, const weft
 /* ---- queue.c ---- */
 
 weft_status weft_gpu_submit(weft_stream *stream, const weft_command *commands, size_t count);
-weft_status weft_gpu_replay(weft_stream *stream, void **graph, const weft_command *commands, size_t count);
-void weft_gpu_graph_destroy(weft_device *device, void *graph);
+weft_status weft_gpu_replay(weft_stream *stream, void **native, const weft_command *commands, size_t count);
+void weft_gpu_graph_destroy(weft_device *device, void *native);
 
 #endif
