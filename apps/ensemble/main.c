@@ -9,7 +9,7 @@
 #include "report.h"
 #include "samples.h"
 
-enum { MOST_TIMES = 100000, PLOT_TIMES = 401 };
+enum { MOST_TIMES = 100000, PLOT_TIMES = 361 };
 
 typedef struct {
   double end; /* NaN if none was given */

@@ -17,7 +17,7 @@ typedef struct {
   text_list paths;
   int plane, scale;
   double range[2];
-  bool plane_given;
+  bool plane_given, emissivity_given;
 } display;
 
 static bool parse_size(const char *text, void *target) {
@@ -44,6 +44,9 @@ static bool is_logarithmic(const picture *image, const display *show) {
 static void complete(picture *image, display *show, world *place, bool json) {
   if (image->gas.name && !place->disc.given) place->disc.present = false;
   const bool empty = !place->disc.present && !image->gas.name;
+  if (image->gas.scaled && !image->gas.name) usage_error("--mass, --parsecs and --gigahertz need a --medium");
+  if (show->emissivity_given && (empty || image->gas.name))
+    usage_error("--emissivity is for a disc without a --medium");
   if (empty && !show->plane_given) show->plane = PLANE_SHADOW;
   if (!place->disc.present && show->plane != PLANE_SHADOW && (empty || show->plane != PLANE_INTENSITY))
     usage_error("without a disc there is no %s to show", PLANE_NAMES[show->plane]);
@@ -119,7 +122,8 @@ int image_command(int argc, char **argv) {
       {"quantity", NULL, "what to show", .choice = &show.plane, .choices = PLANE_NAMES, .given = &show.plane_given},
       {"scale", NULL, "of the colours", .choice = &show.scale, .choices = SCALES},
       {"range", "LOW:HIGH", "the values at the ends of the colour map", .parse = parse_range, .target = show.range},
-      {"emissivity", "Q", "the disc emits as r^-Q", .real = &image.emissivity_index, .min = -10, .max = 10},
+      {"emissivity", "Q", "the disc emits as r^-Q", .real = &image.emissivity_index, .given = &show.emissivity_given,
+       .min = -10, .max = 10},
       {.table = medium_options(&image.gas)},
       {.table = world_options(&place)},
       {0}};

@@ -26,12 +26,13 @@ const option_spec *medium_options(medium *gas) {
       .mass = 4.063e6,
       .parsecs = 7778,
       .gigahertz = 230,
-      .options = {
-          {"medium", "NAME", "emit and absorb along the rays: eht1 to eht5, or a file", .text = &gas->name},
-          {"mass", "SUNS", "the hole's mass, for a medium", .real = &gas->mass, .positive = true, .max = 1e12},
-          {"parsecs", "D", "its distance from the Earth, for a medium", .real = &gas->parsecs, .positive = true},
-          {"gigahertz", "F", "the frequency observed, for a medium", .real = &gas->gigahertz, .positive = true,
-           .max = 1e15}}};
+      .options = {{"medium", "NAME", "emit and absorb along the rays: eht1 to eht5, or a file", .text = &gas->name},
+                  {"mass", "SUNS", "the hole's mass, for a medium", .real = &gas->mass, .given = &gas->scaled,
+                   .positive = true, .max = 1e12},
+                  {"parsecs", "D", "its distance from the Earth, for a medium", .real = &gas->parsecs,
+                   .given = &gas->scaled, .positive = true},
+                  {"gigahertz", "F", "the frequency observed, for a medium", .real = &gas->gigahertz,
+                   .given = &gas->scaled, .positive = true, .max = 1e15}}};
   return gas->options;
 }
 

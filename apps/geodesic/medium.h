@@ -9,6 +9,7 @@ typedef struct {
   double mass;      /* in the Sun's */
   double parsecs;
   double gigahertz;
+  bool scaled; /* whether any of these three was given */
   option_spec options[5];
   char defines[160];
 } medium;
