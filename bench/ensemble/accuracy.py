@@ -20,7 +20,7 @@ class Curve:
         print(self.name)
         for tolerance, (seconds, *steps), error in zip(self.tolerances, self.timings, self.errors):
             told = "".join(f" {count:8.1f} steps" for count in steps)
-            print(f"  tolerance {tolerance:7.0e}  error {error:8.2e}  {1e3 * seconds:10.3f} ms{told}", flush=True)
+            print(f"  at {tolerance:<6g}  error {error:8.2e}  {1e3 * seconds:10.3f} ms{told}", flush=True)
 
     def seconds_at(self, error: float) -> float:
         """Interpolated between tolerances; the loosest one's time above them all, and NaN below."""

@@ -24,4 +24,5 @@ bench/ensemble/plain-cuda-f64: bench/ensemble/plain.c bench/ensemble/plain.h
 
 CLEANFILES += bench/ensemble/plain-c-f32 bench/ensemble/plain-c-f64 bench/ensemble/plain-cuda-f32 \
   bench/ensemble/plain-cuda-f64
-EXTRA_DIST += bench/ensemble/accuracy.py bench/ensemble/compare.py bench/ensemble/plain.c bench/ensemble/plain.h
+EXTRA_DIST += bench/ensemble/accuracy.py bench/ensemble/compare.py bench/ensemble/plain.c bench/ensemble/plain.h \
+  bench/ensemble/chosen-model bench/ensemble/derivative.weft bench/ensemble/survey.py

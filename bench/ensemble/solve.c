@@ -28,7 +28,8 @@ int main(int argc, char **argv) {
   const option_spec options[] = {
       {"samples", "N", "in the batch", .integer = &run.samples, .min = 1, .max = 1e8},
       {"repeats", "N", "of which the best counts", .integer = &repeats, .min = 1, .max = 1e6},
-      {"output", "FILE.npy", "the samples, for one tolerance after another", .text = &writer.results_path},
+      {"output", "FILE.npy", "the samples, for one tolerance after another", .text = &writer.results_path,
+       .letter = 'o'},
       {"inputs", "FILE.npy", "their inputs, likewise", .text = &writer.inputs_path},
       {.table = stepper_options(&run.engine, ODE_MAX_STEPS)},
       {0}};
@@ -37,6 +38,7 @@ int main(int argc, char **argv) {
                       .least = 2,
                       .most = -1,
                       .summary = "For each tolerance, prints the seconds for a batch and the steps of a sample.",
+                      .details = "With --step the operands are lengths of the step.",
                       .example = "solve pendulum 1e-6 1e-7",
                       .options = options,
                       .has_precision = true},
@@ -50,7 +52,8 @@ int main(int argc, char **argv) {
   run.samples *= line.operand_count - 1; /* what the files will hold */
   done = done && samples_open(&writer, &part);
   for (int i = 1; done && i < line.operand_count; i++)
-    done = (parse_real(line.operands[i], &run.engine.tolerance) || complain("%s is no tolerance", line.operands[i])) &&
+    done = (parse_real(line.operands[i], isnan(run.engine.step) ? &run.engine.tolerance : &run.engine.step) ||
+            complain("%s is no tolerance", line.operands[i])) &&
            measure(&part, &found, &writer, (int)repeats);
   done = samples_close(&writer, done);
   statistics_free(&found);

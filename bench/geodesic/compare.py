@@ -17,10 +17,12 @@ from accuracy import Curve, compare, timings  # noqa: E402
 
 FIELD = 30
 OURS = [1e-6, 1e-7, 1e-8, 1e-9, 1e-10]
+STEPS = [0.5, 0.25, 0.125]
 THEIRS = [1e-8, 1e-9]
 PATHS: dict[str, list[object]] = {
     "fast": [],
     "file": ["--metric", SOURCE / "kernels/geodesic/metrics/kerr.weft"],
+    "fixed": ["--step", 1],
     "tsit5": ["--method", "tsit5"],
 }
 
@@ -54,8 +56,9 @@ def main() -> None:
         baseline = Curve(plain, THEIRS, times, errors(results, wanted))
         baseline.show()
         for path in options.paths:
-            times = timings(*trace, *OURS, *PATHS[path])
-            curve = Curve(f"Weft {path}", OURS, times, errors(results, wanted))
+            ours = STEPS if path == "fixed" else OURS
+            times = timings(*trace, *ours, *PATHS[path])
+            curve = Curve(f"Weft {path}", ours, times, errors(results, wanted))
             curve.show()
             compare(baseline, curve)
 

@@ -15,4 +15,4 @@ bench/geodesic/plain-cuda: bench/geodesic/plain.c bench/ensemble/plain.h
 	$(PLAIN_ODE_CUDA)
 
 CLEANFILES += bench/geodesic/plain-c bench/geodesic/plain-cuda
-EXTRA_DIST += bench/geodesic/compare.py bench/geodesic/plain.c
+EXTRA_DIST += bench/geodesic/chosen-metric bench/geodesic/compare.py bench/geodesic/plain.c

@@ -42,6 +42,7 @@ int main(int argc, char **argv) {
                       .least = 2,
                       .most = -1,
                       .summary = "For each tolerance, prints the seconds for an image and the steps of a ray.",
+                      .details = "With --step the operands are lengths of the step.",
                       .example = "trace results.bin 1e-8 1e-9",
                       .options = options,
                       .has_precision = true},
@@ -54,7 +55,7 @@ int main(int argc, char **argv) {
       row && file && world_open(&place, &line) && view_prepare(&place, &image.view) && picture_open(&image, &rays);
   scene_fill(&place, &image.view, 0, 0, scene);
   for (int i = 1; done && i < line.operand_count; i++)
-    done = (parse_real(line.operands[i], &rays.setup[SETUP_TOLERANCE]) ||
+    done = (parse_real(line.operands[i], &rays.setup[isnan(place.engine.step) ? SETUP_TOLERANCE : SETUP_MAX_STEP]) ||
             complain("%s is no tolerance", line.operands[i])) &&
            tracer_aim(&rays, scene, 1) && measure(&rays, &image, (int)repeats, row, output_stream(file));
   done = done && output_commit(file);
