@@ -6,7 +6,10 @@ from pathlib import Path
 
 import tap
 
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("tutorial", "dialect", "kernel-library", "host", "porting"))]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("tutorial", "dialect", "kernel-library", "stepper", "host", "porting")),
+]
 SURROUNDINGS = """#include <stdio.h>
 #include <weft.h>
 void snippet(weft_device *device, weft_stream *stream, weft_module *module, weft_kernel *kernel, weft_buffer *x,

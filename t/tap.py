@@ -1,6 +1,10 @@
 """TAP for tests written in Python: `tap.main(globals())` runs each test_* function in a new temporary folder."""
 
+import functools
+import importlib
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,6 +30,26 @@ def run(program, *words, status=0, says=(), env=None, **options):
     for text in [says] if isinstance(says, str) else says:
         assert text in done.stderr, f"{words}: no {text!r} in {done.stderr!r}"
     return done
+
+
+@functools.cache
+def devices(quick=False):
+    """The spec of each device that is present; if `quick`, without CPUs behind a driver, which are slow to compile."""
+    present = [device for device in json.loads(run("weft", "devices", "--json").stdout) if device["available"]]
+    return [device["spec"] for device in present if not quick or device["is_gpu"] or device["backend"] == "cpu"]
+
+
+def indented_example(page):
+    """The first indented block of a page in docs/."""
+    return re.search(r"\n\n((?:    .*\n|\n)+)", (SOURCE / "docs" / page).read_text())[1]
+
+
+def need(module):
+    """Imports a module, or skips the test."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise Skip(f"Python has no {module}") from None
 
 
 def main(names):

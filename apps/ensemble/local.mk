@@ -2,6 +2,7 @@
 if BUILD_ENSEMBLE
 bin_PROGRAMS += weft-ensemble
 noinst_LTLIBRARIES += apps/ensemble/libensemble.la
+TESTS += t/63-ensemble.py
 endif
 ENSEMBLE_CPPFLAGS = $(APP_CPPFLAGS) $(ENSEMBLE_CFLAGS)
 ENSEMBLE_LDADD = apps/ensemble/libensemble.la $(APP_LDADD) $(ENSEMBLE_LIBS)
@@ -27,7 +28,7 @@ apps/ensemble/embedded.c: $(ENSEMBLE_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/ensemble && \
 	  $(EMBED) ensemble_kernels $(srcdir)/kernels/ensemble $(ENSEMBLE_KERNELS:kernels/ensemble/%=%) >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += $(ENSEMBLE_KERNELS) examples/ensemble
+EXTRA_DIST += $(ENSEMBLE_KERNELS) t/63-ensemble.py
 
 check_PROGRAMS += t/60-stepper
 TESTS += t/60-stepper

@@ -1,0 +1,204 @@
+"""weft-geodesic image, line and table, with Astropy and Pillow as the readers of their files."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import tap
+from geodesics import EXAMPLES, column, geodesic, read_csv, summary, trace
+
+EHT_JANSKYS = [1.6465, 1.4360, 0.4418, 0.2710, 0.0255]
+
+
+def read_fits(path):
+    return tap.need("astropy.io.fits").open(path, memmap=False, lazy_load_hdus=False, checksum=True)
+
+
+def image(*words, **checks):
+    geodesic("image", *words, "-o", "image.fits", **checks)
+    return {part.name: part.data for part in read_fits("image.fits")}
+
+
+def test_the_isco_and_the_horizon_follow_from_the_metric():
+    for spin, words, isco in [
+        (0, [], 6),
+        (0.9, [], 2.32088304176),
+        (0.998, [], 1.23697065518),
+        (-0.998, [], 8.99437445480),
+        (-1, [], 9),
+        (0.998, ["--metric", "johannsen", "--set", "alpha13=1"], 2.8482863128),
+        (0.998, ["--metric", "johannsen", "--set", "alpha22=1"], 1.1306596884),
+    ]:
+        found = summary("image", "--size", 16, "--spin", spin, *words)
+        assert abs(found["isco"] - isco) < 1e-9 and abs(found["horizon"] - 1 - np.sqrt(1 - spin**2)) < 1e-7, found
+    assert abs(summary("image", "--size", 64, "--spin", 1, "--field", 12)["isco"] - 1) < 2e-3
+
+
+def test_pixels_are_the_rays_that_the_coordinates_name():
+    for width, height in (3, 5), (13, 19):
+        planes = image("--size", f"{width}x{height}", "--field", 15, "--centre", "1,-2", "--spin", 0.5)
+        system = tap.need("astropy.wcs").WCS(read_fits("image.fits")[0].header)
+        alpha, beta = system.pixel_to_world_values(*np.meshgrid(range(width), range(height)))
+        assert alpha[0, 0] < 1 < alpha[0, -1] and beta[0, 0] < -2 < beta[-1, 0]
+        rows = trace([(0.5, 60, *ray) for ray in zip(alpha.flat, beta.flat)])
+        g, r = column(rows, "g"), column(rows, "r_hit")
+        np.testing.assert_allclose(planes["REDSHIFT"].ravel(), g, rtol=1e-6)
+        np.testing.assert_allclose(planes["RADIUS"].ravel(), r, rtol=1e-6)
+        np.testing.assert_allclose(planes["INTENSITY"].ravel(), np.nan_to_num(g**4 / r**3), rtol=1e-5)
+        assert list(planes["SHADOW"].flat) == [{"horizon": 0, "disc": 0.5, "escape": 1}[row["fate"]] for row in rows]
+
+
+def test_one_pixel_is_the_centre_of_nine():
+    for device in tap.devices(quick=True):
+        one, nine = (image("--size", n, "--centre", "-5,4", "--precision", "f32", device=device) for n in (1, 3))
+        assert one["REDSHIFT"][0, 0] == nine["REDSHIFT"][1, 1]
+
+
+def test_f32_agrees_with_f64_at_every_inclination():
+    for device in tap.devices(quick=True):
+        for inclination, size in (0, 255), (0.01, 255), (5, 255), (45, 255), (85, 1024), (90, 255):
+            words = ("--spin", 0.998, "--inclination", inclination, "--size", size, "--field", 24)
+            exact, single = image(*words), image(*words, "--precision", "f32", device=device)
+            wrong = (exact["SHADOW"] != single["SHADOW"]) | (np.abs(single["REDSHIFT"] / exact["REDSHIFT"] - 1) > 1e-3)
+            assert wrong.mean() < 1e-4, (device, inclination)
+
+
+def test_long_steps_do_not_tear_the_disc():
+    words = ("--spin", 0.998, "--inclination", 85, "--size", "600x200")
+    exact, loose = image(*words), image(*words, "--tolerance", 0.01)
+    assert (exact["SHADOW"] != loose["SHADOW"]).mean() < 1e-4
+    assert np.nanquantile(np.abs(loose["RADIUS"] / exact["RADIUS"] - 1), 0.999) < 1e-2
+
+
+def test_a_horizon_that_is_no_sphere_catches_its_rays():
+    for epsilon in 1, -1:
+        words = ("--metric", "johannsen-psaltis", "--set", f"epsilon3={epsilon}", "--spin", 0.6, "--disc", "none")
+        assert summary("image", *words, "--size", 40)["fates"]["horizon"] > 250
+
+
+def test_the_shadow_of_schwarzschild_has_its_area():
+    found = summary("image", "--metric", "schwarzschild", "--disc", "none", "--size", 400)
+    assert abs(found["fates"]["horizon"] * (found["field"] / 400) ** 2 / (27 * np.pi) - 1) < 2e-3
+
+
+def test_a_png_is_upright_and_its_colours_rise():
+    pictures = tap.need("PIL.Image")
+    planes = image("--size", "90x60", "--field", 40, "--inclination", 75, "-o", "light.png")
+    lightness = np.array(pictures.open("light.png").convert("L"), dtype=int)[::-1]
+    assert (
+        np.diff(lightness.ravel()[np.argsort(planes["INTENSITY"], axis=None)]) >= -2
+    ).all() and lightness.max() > 240
+    geodesic("image", "--size", "90x60", "--field", 40, "--inclination", 75, "--quantity", "redshift", "-o", "g.png")
+    red, _, blue = np.array(pictures.open("g.png"), dtype=int)[::-1].transpose(2, 0, 1)
+    assert (blue > red)[planes["REDSHIFT"] > 1.1].all() and (red > blue)[planes["REDSHIFT"] < 0.9].all()
+
+
+def test_a_failed_pixel_is_not_a_dark_one():
+    planes = image("--size", 20, "--max-steps", 10, status=1, says="too_many_steps")
+    failed = np.isnan(planes["SHADOW"])
+    assert 0 < failed.sum() < 400 and all(np.isnan(plane[failed]).all() for plane in planes.values())
+
+
+def test_the_eht_fluxes():
+    for number, wanted in enumerate(EHT_JANSKYS, 1):
+        found = summary("image", "--medium", f"eht{number}", "--size", 128, "-o", "eht.fits")
+        assert abs(found["flux_jy"] / wanted - 1) < 0.02, number
+    first = read_fits("eht.fits")[0]
+    assert first.header["BUNIT"] == "Jy/pixel" and abs(first.data.sum() / found["flux_jy"] - 1) < 1e-9
+    assert abs(first.header["CDELT1A"] * 3.6e9 * 128 / 30 - 5.156) < 1e-3  # microarcseconds of GM / c^2
+
+
+def test_a_medium_of_ones_own_follows_the_law_of_transfer():
+    """Far from the hole a ray along a uniform ball's chord L gains (j / a) (1 - exp(-a L)), but for the redshift."""
+    Path("ball.weft").write_text(
+        "#define MEDIUM_UNIT 1e-18\n"
+        "FUNCTION real medium_rotation(real r, real u, real sin2) { return 0; }\n"
+        "FUNCTION coefficients medium_at(real r, real u, real sin2, real hertz) {\n"
+        "  const real density = 1 / (1 + pow(r / 1e5, 200));\n"
+        "  return (coefficients){3 * density, 20 * density};\n"
+        "}\n"
+    )
+    words = ("--medium", "ball.weft", "--spin", 0, "--size", 1, "--field", 1, "--centre", "6e4,0", "--distance", 1e6)
+    length, parsec = 4.063e6 * 1.476625e5, 3.0856776e18
+    wanted = 3 / 20 * (1 - np.exp(-20e-18 * 1.6e5 * length)) * (length / (7778 * parsec)) ** 2 / 1e-23
+    assert abs(summary("image", *words)["flux_jy"] / wanted - 1) < 1e-3
+    assert summary("image", "--medium", EXAMPLES / "torus.weft", "--size", 24, "--precision", "f32")["flux_jy"] > 0
+
+
+def test_the_edges_of_a_line():
+    found = summary("line", "--spin", 0.6, "-o", "line.csv", "--plot", "line.svg")
+    np.testing.assert_allclose(found["g_range"], [0.36026, 1.21633], atol=5e-4)
+    rows = read_csv(Path("line.csv").read_text())
+    lit = [row for row in rows if float(row["flux"]) > 0]
+    assert len(rows) == 180 and list(column(rows, "flux")) == found["flux"] and abs(sum(found["flux"]) - 1) < 1e-12
+    assert float(lit[0]["g_low"]) < 0.36026 < float(lit[0]["g_high"]) and float(lit[-1]["g_high"]) > 1.21633
+    assert "spin 0.6" in Path("line.svg").read_text()
+
+
+def test_a_line_is_the_histogram_of_an_image():
+    disc = ("--spin", 0.9, "--inclination", 70, "--disc", "isco:10", "--emissivity", 2)
+    planes = image(*disc, "--size", 900, "--field", 24)
+    g, r = (planes[name][planes["SHADOW"] == 0.5] for name in ("REDSHIFT", "RADIUS"))
+    wanted = np.histogram(g, 15, (0.5, 1.4), weights=g**3 / r**2)[0] * (24 / 900) ** 2
+    for device in tap.devices(quick=True):
+        words = (*disc, "--rays", 2e5, "--range", "0.5:1.4", "--precision", "f32")
+        found = summary("line", *words, "--bins", 1500, "--all-images", device=device, says="outside --range")
+        got = np.reshape(found["flux"], (15, 100)).sum(axis=1) * found["photons"]
+        np.testing.assert_allclose(got, wanted, atol=0.01 * wanted.max())
+        assert abs(sum(found["flux"]) + found["outside"] - 1) < 1e-9
+        assert 0.7 < summary("line", *words, device=device)["photons"] / found["photons"] < 0.99
+
+
+def test_a_table_holds_the_lines_in_xspecs_order():
+    words = ("--rays", 2e4, "--bins", 30)
+    geodesic("table", "--spins", "-0.5,0.75", "--inclinations", "20:60:3", "--kev", 2, *words, "-o", "line[1].fits")
+    first, parameters, energies, spectra = read_fits("line[1].fits")
+    assert (first.header["HDUCLAS1"], first.header["ADDMODEL"]) == ("XSPEC TABLE MODEL", True)
+    assert [part.header["HDUCLAS2"] for part in (parameters, energies, spectra)] == [
+        "PARAMETERS",
+        "ENERGIES",
+        "MODEL SPECTRA",
+    ]
+    assert (parameters.header["NINTPARM"], parameters.header["NADDPARM"]) == (2, 0)
+    assert list(parameters.data["NAME"]) == ["spin", "inclination"] and list(parameters.data["NUMBVALS"]) == [2, 3]
+    assert list(parameters.data["BOTTOM"]) == [-0.5, 20] and list(parameters.data["VALUE"][1]) == [20, 40, 60]
+    np.testing.assert_allclose(
+        [*energies.data["ENERG_LO"], energies.data["ENERG_HI"][-1]], np.linspace(0.2, 3, 31), 1e-6
+    )
+    assert spectra.data["PARAMVAL"].tolist() == [[a, i] for a in (-0.5, 0.75) for i in (20, 40, 60)]
+    wanted = summary("line", "--spin", 0.75, "--inclination", 40, *words)["flux"]
+    np.testing.assert_allclose(spectra.data["INTPSPEC"][4], wanted, 1e-6)
+
+
+def test_fitsverify_accepts_the_files():
+    if not shutil.which("fitsverify"):
+        raise tap.Skip("fitsverify is not installed")
+    geodesic("table", "--spins", 0.5, "--inclinations", "30,40", "--rays", 1000, "-o", "table.fits")
+    geodesic("image", "--size", 9, "-o", "disc.fits")
+    geodesic("image", "--size", 9, "--medium", "eht1", "-o", "medium.fits")
+    subprocess.run(["fitsverify", "-q", "table.fits", "disc.fits", "medium.fits"], check=True, stdout=subprocess.PIPE)
+
+
+def test_wrong_requests_write_nothing():
+    for words, status, says in [
+        ("image --spin 1.01 -o a.png", 2, "spin"),
+        ("image --size 0 -o a.png", 2, "size"),
+        ("image", 2, "--output"),
+        ("image -o a.jpg", 2, "a.jpg"),
+        ("image --disc none --quantity redshift -o a.png", 2, "without a disc"),
+        ("image --mass 10 -o a.png", 2, "--medium"),
+        ("image --medium eht6 -o a.png", 1, "eht6"),
+        ("image --distance 1.2 -o a.png", 1, "inside the horizon"),
+        ("image -o a.png -o absent/a.fits", 1, "absent"),
+        ("line --disc none", 2, "needs a disc"),
+        ("line --rays 1 --disc 40:50 -o a.csv", 1, "no light"),
+        ("table --spins 0.5,0.2 -o a.fits", 2, "greater than the last"),
+        ("table --spins 0,1.5 -o a.fits", 2, "beyond 1"),
+        ("table --spins 0 --inclinations 60 --rays 1000 --max-steps 10 -o a.fits", 1, "no table was written"),
+    ]:
+        geodesic(*words.split(), status=status, says=says)
+    assert not list(Path().iterdir())
+
+
+tap.main(globals())
