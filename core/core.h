@@ -35,7 +35,7 @@ void weft_release(weft_object *object);
 void weft_release_all(weft_device *device);
 
 /* A user's destroy call: drains, then releases. */
-void weft_retire(void *object);
+void weft_retire(void *handle);
 
 /* ---- buffer.c and pinned.c ---- */
 
@@ -100,7 +100,7 @@ weft_prelude *weft_prelude_create(const weft_target *target);
 
 /* Sets `source` to the prelude, the options' defines and the expanded file. The caller frees its `text`. */
 weft_status weft_source_create(const weft_target *target, const weft_prelude *prelude, const weft_file *file,
-                               const weft_file *files, const char *options, weft_source *source);
+                               const weft_file *files, const char *option_text, weft_source *source);
 
 /* Neither can fail: a cache that is of no use only misses. An empty `compiler` matches any. */
 bool weft_cache_read(weft_hash key, const char *compiler, weft_binary *binary);

@@ -67,6 +67,7 @@ static weft_status launch(weft_stream *stream, weft_kernel *kernel, weft_extent 
       continue;
     }
     weft_region *region = &regions[spans];
+    region->buffer = NULL;
     if (check_span(device, &parameters[i], &args[i], region) != WEFT_OK)
       return args[i].kind == WEFT_ARG_SPAN && !args[i].pointer ? weft_error_status() : weft_blame(kernel, i);
     for (size_t j = 0; j < spans; j++)

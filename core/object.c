@@ -28,9 +28,13 @@ void weft_release(weft_object *object) {
   free(object);
 }
 
+/* Objects refer only to later kinds, so each has one reference left when its turn comes. */
 void weft_release_all(weft_device *device) {
   for (int kind = 0; kind < WEFT_KINDS; kind++)
-    while (device->objects[kind]) weft_release(device->objects[kind]);
+    for (weft_object *object = device->objects[kind], *next; object; object = next) {
+      next = object->next;
+      weft_release(object);
+    }
 }
 
 void weft_drain(weft_device *device) {

@@ -34,8 +34,8 @@ static weft_status fill_report(const weft_target *target, weft_source *source, w
 
 weft_report *weft_compile(const char *name, const char *path, const char *options) {
   weft_target target = {0};
-  if ((name && path ? aim(name, &target) : weft_fail(WEFT_INVALID, "the target or the path is NULL")) != WEFT_OK)
-    return NULL;
+  if (!name || !path) weft_fail(WEFT_INVALID, "the target or the path is NULL");
+  if (!name || !path || aim(name, &target) != WEFT_OK || !target.backend) return NULL;
   weft_source source = {0};
   weft_binary binary = {0};
   weft_prelude *prelude = weft_prelude_create(&target);

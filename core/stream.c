@@ -74,7 +74,7 @@ static weft_status finish(weft_stream *stream) {
   const weft_backend *backend = WEFT_BACKEND(stream);
   if (!stream->may_fault) return backend->stream_wait(stream);
   stream->may_fault = false;
-  weft_fault fault;
+  weft_fault fault = {0};
   const weft_address record = {stream->faults, 0};
   const weft_command read = {.action = WEFT_DO_READ, .to = {&fault, 0}, .from = record, .bytes = sizeof fault};
   WEFT_TRY(backend->submit(stream, &read, 1));

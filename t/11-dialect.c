@@ -115,7 +115,8 @@ static void vectors_have_arithmetic(void) {
   const weft_type four = weft_struct_type(16);
   OK(weft_fill(stream, b, 6));
   OK(weft_launch(stream, named("vectors"), weft_range(2), weft_cast(a, four), weft_cast(b, four)));
-  CHECK(memcmp(download(b), (float[]){-2, -3, -6, -2, 6, 5, 2, 6}, 8 * sizeof(float)) == 0);
+  const float *got = download(b), wanted[] = {-2, -3, -6, -2, 6, 5, 2, 6};
+  for (int i = 0; i < 8; i++) EQUAL(got[i], wanted[i]);
   REFUSED(
       weft_launch(stream, named("vectors"), weft_range(1), weft_cast(weft_slice(a, 1, 4), four), weft_cast(b, four)),
       WEFT_INVALID, "parameter a", "aligned to 16");
@@ -126,7 +127,7 @@ static void all_of_the_shared_memory_can_be_used(void) {
   weft_buffer *sums = zeros(WEFT_I32, 3);
   OK(weft_launch(stream, kernel("large.weft", format("-DWORDS=%d", words), "shared_memory"), weft_range(3 * 64), sums));
   const int *got = download(sums);
-  for (int i = 0; i < 3; i++) EQUAL(got[i], words / 2 * 3);
+  for (int i = 0; i < 3; i++) EQUAL(2 * got[i], 3 * words);
 }
 
 /* On the CPU that is 32 MiB for a group, more than any thread's stack. */

@@ -43,7 +43,7 @@ static void check_chain(weft_type type) {
     OK(weft_launch(stream, named(type, "chain"), weft_range(GROUPS * 64), tickets, ready, values));
   }
   const long double *got = download_numbers(values);
-  for (int i = 0; i < GROUPS * 64; i++) EQUAL(got[i], i / 64 + (i / 64 % 2 ? 63 - i % 64 : i % 64));
+  for (int i = 0; i < GROUPS * 64; i++) EQUAL(got[i], (i >> 6) + (i & 64 ? 63 - i % 64 : i % 64));
   EQUAL(*(int *)download(tickets), 0);
 }
 

@@ -1,4 +1,4 @@
-"""The disk cache: when it is used, when it is not trusted, and what damage does. A script counts the compiler's runs."""
+"""The disk cache: when it is used or not trusted, and what damage does. A script counts the compiler's runs."""
 
 import os
 import shutil

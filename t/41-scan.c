@@ -13,7 +13,10 @@ static void check_scan(weft_type to_type, weft_type type, bool inclusive, bool i
     OK(inclusive ? weft_inclusive_scan(stream, out, in) : weft_exclusive_scan(stream, out, in));
     const long double *got = download_numbers(to);
     long double sum = 0;
-    for (size_t i = 0; i < count + 2; sum += x[i++]) EQUAL(got[i], i >= written ? x[i] : inclusive ? sum + x[i] : sum);
+    for (size_t i = 0; i < count + 2; i++) {
+      EQUAL(got[i], i >= written ? x[i] : inclusive ? sum + x[i] : sum);
+      sum += x[i];
+    }
   }
 }
 

@@ -34,8 +34,8 @@ int run_tests(const test_case *tests, size_t count);
   }
 
 /* These end the test. In a forked child they end the process, with a status of 1. */
-_Noreturn void fail_at(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
-_Noreturn void skip(const char *reason);
+_Noreturn void fail_at(const char *file, int line, const char *pattern, ...) __attribute__((format(printf, 3, 4)));
+_Noreturn void skip(const char *why);
 
 #define FAIL(...) fail_at(__FILE__, __LINE__, __VA_ARGS__)
 #define CHECK(condition) ((condition) ? (void)0 : FAIL("%s", #condition))
@@ -58,7 +58,7 @@ void check_refused(const char *file, int line, const char *text, bool failed, we
                    const char *const *words);
 
 /* Adds a line to the report of the test's failure, such as the case that a loop has reached. */
-void context(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void context(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 
 /* All of these fail the test if they cannot do their work, and what they return lasts until the test ends. */
 void *memory(size_t count, size_t size);
