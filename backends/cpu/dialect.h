@@ -14,13 +14,13 @@
 #define WEFT_OPAQUE __attribute__((__noinline__))
 #else
 #define UNROLL _Pragma("GCC unroll 128")
-#ifdef WEFT_ROLLED_ITEMS
-#define WEFT_ITEM_LOOP _Pragma("GCC unroll 1")
-#else
-#define WEFT_ITEM_LOOP
-#endif
+#define WEFT_ITEM_LOOP WEFT_ROLLED_LOOP
 #define WEFT_OPAQUE __attribute__((__noipa__))
 #endif
+/* A small group's loops are unrolled whole, unless the module defines WEFT_ROLLED_ITEMS as 1. */
+#define WEFT_ROLLED_LOOP WEFT_JOIN(WEFT_ROLLED_LOOP_, WEFT_ROLLED_ITEMS)
+#define WEFT_ROLLED_LOOP_1 _Pragma("GCC unroll 1")
+#define WEFT_ROLLED_LOOP_WEFT_ROLLED_ITEMS
 
 typedef _Bool bool;
 enum { false, true };
@@ -37,10 +37,10 @@ enum { weft_x, weft_y, weft_z }; /* the local id outside any phase */
 #define WEFT_SLOT WEFT_ITEM
 
 /* A ragged edge shortens the loops, because an `if` inside them would stop SIMD. */
-#define WEFT_ITEMS(x, y, z)                                    \
-  for (int weft_z = 0, weft_phase = 0; weft_z < (z); weft_z++) \
-    for (int weft_y = 0; weft_y < (y); weft_y++)               \
-  WEFT_ITEM_LOOP for (int weft_x = 0, weft_end = (x); weft_x < weft_end; weft_x++)
+#define WEFT_ITEMS(x, y, z)                                     \
+  for (int weft_z = 0, weft_phase = 0; weft_z < (z); weft_z++)  \
+  WEFT_ROLLED_LOOP for (int weft_y = 0; weft_y < (y); weft_y++) \
+      WEFT_ITEM_LOOP for (int weft_x = 0, weft_end = (x); weft_x < weft_end; weft_x++)
 
 #include "../../include/dialect/kernel.h"
 

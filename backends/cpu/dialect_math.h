@@ -79,4 +79,15 @@ WEFT_BIT_MATH(long, l, __int128)
 WEFT_BIT_MATH(ulong, l, unsigned __int128)
 /* clang-format on */
 
+/* A register of 64-bit lanes, and the whole products of their low halves: one instruction, which GCC does not find. */
+#if defined __AVX2__ && !defined __clang__
+#define WEFT_HAS_WIDE_LANES 1
+typedef VECTOR(ulong, WEFT_LANES / 2) wide_lanes;
+FUNCTION wide_lanes mul_low_halves(wide_lanes a, wide_lanes b) {
+  wide_lanes product;
+  __asm__("vpmuludq %2, %1, %0" : "=v"(product) : "v"(a), "vm"(b));
+  return product;
+}
+#endif
+
 #include "../../include/dialect/math.h"
