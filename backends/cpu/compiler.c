@@ -99,8 +99,8 @@ static const char *const gcc_flags[] = {
     "-Wno-builtin-declaration-mismatch",
     /* These two would move a phase's x loop from its innermost place, where it becomes SIMD. */
     "-fno-loop-interchange", "-fno-loop-unroll-and-jam",
-    /* A small group is unrolled whole, which keeps its PRIVATE values and shared tiles in registers. */
-    "--param=max-completely-peeled-insns=1000", NULL};
+    /* A short row of items is unrolled whole, which keeps shared tiles in registers. */
+    "--param=max-completely-peeled-insns=400", NULL};
 static const char *const clang_flags[] = {
 #if defined __x86_64__ && defined __GLIBC__
     "-fveclib=libmvec",

@@ -121,8 +121,9 @@ void race_kernel(const timer &time, const std::string &name, long n, size_t coun
                  Theirs theirs) {
   const array<T> a(random_values<T>(count)), b(random_values<T>(count)), out(count), reference(count);
   // Both write to one array while they are timed, so that its place in memory favours neither.
-  const result times = race([&] { return time([&] { ours(a.buffer, b.buffer, out.buffer); }); },
-                            [&] { return time([&] { theirs(a.pointer(), b.pointer(), out.pointer()); }); });
+  const result times =
+      race([&] { return time([&] { ours(a.buffer, b.buffer, out.buffer); }); },
+           [&] { return time([&] { theirs(a.pointer(), b.pointer(), out.pointer()); }); }, count < 1 << 22 ? 40 : 5);
   weft_fill(stream, out.buffer, 0);
   ours(a.buffer, b.buffer, out.buffer);
   finish();
