@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/output.h"
 #include "common/program.h"
 
 extern const weft_file spin_kernels[];
@@ -221,14 +222,20 @@ static bool upload(engine *it) {
          (weft_stream_wait(it->stream) == WEFT_OK || complain_weft());
 }
 
+static bool keep_header(const char *path, const char *text) {
+  output *file = output_open(path);
+  if (file) fputs(text, output_stream(file));
+  return output_commit(file);
+}
+
 static bool compile(engine *it) {
   char *header = header_write(&it->plan, &it->built);
   weft_file files[MAX_KERNEL_FILES] = {{"model.h", header, NULL}};
-  if (!header) return false;
   for (size_t i = 0; spin_kernels[i].name && i + 2 < COUNT_OF(files); i++) files[i + 1] = spin_kernels[i];
-  it->module = weft_module_from_files(it->device, files, "spin.weft", NULL);
+  const bool good = header && (!it->request.header || keep_header(it->request.header, header)) &&
+                    ((it->module = weft_module_from_files(it->device, files, "spin.weft", NULL)) || complain_weft());
   free(header);
-  return it->module || complain_weft();
+  return good;
 }
 
 engine *engine_create(weft_device *device, const model *system, const engine_request *request) {

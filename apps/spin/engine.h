@@ -10,6 +10,7 @@ typedef struct {
   weft_type precision;
   int format;
   const char *tuning; /* for tuning_choose */
+  const char *header; /* where to keep a copy of the kernels' "model.h", or NULL */
   int replicas;       /* as many of these as fit are made */
   int64_t spacing;    /* replica r draws the noise of step + r * spacing */
 } engine_request;

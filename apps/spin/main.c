@@ -26,6 +26,8 @@ static command_line parse(run_options *to, int argc, char **argv) {
       {"stop-after", "STEPS", "stop after so many more steps", .integer = &to->stop_after, .positive = true},
       {"exchange", NULL, "how the bonds are stored", .choice = &to->engine.format, .choices = format_names},
       {"tune", "NAME=N,...", "change the shape of the kernels; see the manual", .text = &to->engine.tuning},
+      {"keep-header", "FILE", "save the kernels' model.h, with which 'weft compile' can inspect them",
+       .text = &to->engine.header},
       {0}};
   const command_line line = parse_command(
       &(command_spec){.summary = "Runs the VAMPIRE input file of this folder: atomistic spin dynamics or Monte Carlo.",
@@ -57,9 +59,9 @@ static bool settle_options(run_options *options, const settings *all) {
     return complain("--side-by-side needs sim:program = curie-temperature");
   if (!options->snapshot_rate) options->snapshot_rate = all->snapshots ? all->snapshot_rate : 1;
   if (!options->snapshots && all->snapshots) options->snapshots = "spins.vtkhdf";
-  enum { WRITTEN = 4 };
+  enum { WRITTEN = 5 };
   const char *const paths[] = {options->output, options->plot,      options->snapshots, options->checkpoint,
-                               options->input,  all->material_path, all->cell_path};
+                               options->engine.header, options->input,  all->material_path, all->cell_path};
   for (size_t i = 0; i < WRITTEN; i++) {
     for (size_t j = i + 1; j < COUNT_OF(paths); j++)
       if (is_same_file(paths[i], paths[j])) return complain("writing %s would destroy another of the run's files", paths[i]);
