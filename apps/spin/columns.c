@@ -36,7 +36,7 @@ static const struct column {
     {"mean-applied-field-energy", MEAN, E_FIELD, "_E3_Energy", ""},
     {"mean-susceptibility", SUSCEPTIBILITY, M_REDUCED, "_sus_", "xyzm"},
     {"mean-specific-heat", SPECIFIC_HEAT, E_TOTAL, "_spec_heat", ""},
-    {"binder-cumulant", BINDER, M_FOURTH, "_binder", ""},
+    {"binder-cumulant", BINDER, M_FOURTH, "_bc", ""},
 };
 
 int column_find(const char *keyword) {
@@ -79,7 +79,8 @@ static void print_cell(FILE *out, const model *system, const struct column *it, 
   const int digits = format->precision ? (int)format->precision : 6;
   int width = format->fixed_width ? MAX(it->form == STEPS ? digits : digits + 7, 14) : 11;
   char text[400], owner[16] = "";
-  if (it->form >= NOW) snprintf(owner, sizeof owner, "%c%d", index < 0 ? 's' : 'm', MAX(index, 0));
+  const char *letters = it->form == BINDER ? (index < 0 ? "bc" : "mbc") : index < 0 ? "s" : "m";
+  if (it->form >= NOW) snprintf(owner, sizeof owner, "%s%d", letters, MAX(index, 0));
   if (!at) {
     snprintf(text, sizeof text, "%s%s%.1s", owner, it->name, it->suffixes + part);
   } else if (it->form == STEPS) {
@@ -90,7 +91,7 @@ static void print_cell(FILE *out, const model *system, const struct column *it, 
     const bool is_energy = it->form <= MEAN && it->observable >= E_TOTAL;
     snprintf(text, sizeof text, !is_fixed ? "%.*g" : is_energy ? "%.*e" : "%.*f", it->form >= NOW ? digits : 6, value);
   }
-  if (it->form == SPECIFIC_HEAT && !format->fixed_width) width = 0;
+  if (it->form == SPECIFIC_HEAT) width = 0;
   fprintf(out, "%-*s\t", width, text);
 }
 

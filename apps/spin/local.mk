@@ -22,3 +22,9 @@ apps/spin/embedded.c: $(SPIN_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/spin && \
 	  $(EMBED) spin_kernels $(srcdir)/kernels/spin $(SPIN_KERNELS:kernels/spin/%=%) >$@.tmp && mv $@.tmp $@
 EXTRA_DIST += $(SPIN_KERNELS)
+
+SPIN_TESTS = t/80-spin-vampire.py t/81-spin-trajectories.py t/82-spin-exact.py t/83-spin-input.py t/84-spin-runs.py
+if BUILD_SPIN
+TESTS += $(SPIN_TESTS)
+endif
+EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_reference.py bench/spin examples/spin
