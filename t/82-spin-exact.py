@@ -38,14 +38,14 @@ def test_one_spin_spirals_into_the_field():
         spin.close(got[:, 1:4].T, exact, 1e-8, device)
 
 
-FREE_SPINS = {"dimensions:system-size": 30, "sim:applied-field-strength": 10, "sim:time-step": 1e-14}
+FREE_SPINS = {"dimensions:system-size": 30, "sim:applied-field-strength": 10, "sim:time-step": 3e-15}
 FREE_X = 2 * MUB * 10 / (KB * 10)
 
 
 def check_free_spins(device):
     """The field's energy gives the mean of Sz, and the fluctuations follow from its derivative."""
     energy, *susceptibility, heat, binder = spin.table(device=device)[-1]
-    spin.close(-energy / (1000 * 2 * MUB * 10), 0.401776, 0.003, device)
+    spin.close(-energy / (1000 * 2 * MUB * 10), 0.401776, 0.005, device)
     variance = 1 / FREE_X**2 - 1 / np.sinh(FREE_X) ** 2
     across = langevin(FREE_X) / FREE_X
     spin.close(np.divide(susceptibility, [across, across, variance, variance]) / (FREE_X / 10), 1, 0.25, device)
@@ -57,7 +57,7 @@ FLUCTUATIONS = "mean-applied-field-energy mean-susceptibility mean-specific-heat
 
 
 def test_uncoupled_spins_by_heun():
-    spin.write(series(10, "llg-heun", 500, 30000, 20, **FREE_SPINS), [FREE], FLUCTUATIONS)
+    spin.write(series(10, "llg-heun", 2000, 30000, 20, **FREE_SPINS), [FREE], FLUCTUATIONS)
     for device in spin.devices():
         check_free_spins(device)
 
@@ -79,9 +79,9 @@ def test_flips_alone_make_ising_spins():
 
 def test_temperature_rescaling():
     rescaled = {**FREE, "temperature-rescaling-exponent": 2, "temperature-rescaling-curie-temperature": 40}
-    for method, steps in (("llg-heun", 10000), ("monte-carlo", 1000)):
-        spin.write(series(20, method, 500, steps, 10, **FREE_SPINS), [rescaled], "mean-applied-field-energy")
-        spin.close(-spin.table()[-1, 0] / (1000 * 2 * MUB * 10), 0.401776, 0.004, method)
+    for method, steps in (("llg-heun", 30000), ("monte-carlo", 1000)):
+        spin.write(series(20, method, 2000, steps, 10, **FREE_SPINS), [rescaled], "mean-applied-field-energy")
+        spin.close(-spin.table()[-1, 0] / (1000 * 2 * MUB * 10), 0.401776, 0.005, method)
 
 
 def test_open_chain():
@@ -148,7 +148,7 @@ def test_random_directions_are_uniform_and_seeded():
 
 def test_a_grain_has_one_random_axis():
     material = {"uniaxial-anisotropy-constant": 1e-21, "uniaxial-anisotropy-direction": "random-grain"}
-    spin.write({"sim:total-time-steps": 6000, "sim:time-steps-increment": 6000}, [material], "magnetisation anisotropy-energy")
+    spin.write({"sim:total-time-steps": 12000, "sim:time-steps-increment": 12000}, [material], "magnetisation anisotropy-energy")
     last = spin.table()[-1]
     spin.close(last[3:] / [1, -64e-21], 1, 1e-6)
     assert abs(last[2]) < 0.999

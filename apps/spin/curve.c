@@ -7,7 +7,7 @@
 #include "common/plot.h"
 #include "common/program.h"
 
-enum { SCAN_POINTS = 400, SEARCH_STEPS = 40, FITTED_POINTS = 500, PARTS = 4 };
+enum { SEARCH_STEPS = 40, FITTED_POINTS = 500, PARTS = 4 };
 
 curve_point curve_point_of(const model *system, const row *at) {
   const run_settings *run = &system->all->run;
@@ -37,9 +37,14 @@ typedef struct {
   curie_fit *fit;
 } fitting;
 
+/* Below this length a finite system's rounding takes over, and would draw the fit to the right. At 0 K the curve is 1
+ * whatever its parameters. */
+static bool is_fitted(const curve_point *point) { return point->order > 0.3 && point->x > 0; }
+
 static double misfit(const fitting *it) {
   double sum = 0;
-  for (size_t i = 0; i < it->count; i++) sum += pow(it->points[i].order - fitted(it->fit, it->points[i].x), 2);
+  for (size_t i = 0; i < it->count; i++)
+ if (is_fitted(&it->points[i])) sum += pow(it->points[i].order - fitted(it->fit, it->points[i].x), 2);
   return sum;
 }
 
@@ -66,46 +71,36 @@ static double minimise(const fitting *it, double (*cost)(const fitting *), doubl
 
 static double misfit_at_best_exponent(const fitting *it) { return minimise(it, misfit, &it->fit->exponent, 0.05, 2); }
 
-/* The misfit has a kink at every point, where the curve's slope is infinite, so a covariance from derivatives would be
- * far too small. The errors are instead the ranges within which the misfit grows by less than the variance. */
-static void find_errors(const fitting *it, double span) {
-  const curie_fit best = *it->fit;
-  const double limit = misfit(it) * (1 + 1.0 / (double)(it->count - 2));
-  curie_fit result = best;
-  for (int side = -1; side <= 1; side += 2) {
-    double inside = 0, outside = fmin(span, best.temperature);
-    for (int step = 0; step < SEARCH_STEPS; step++) {
-      const double middle = (inside + outside) / 2;
-      it->fit->temperature = best.temperature + side * middle;
-      *(misfit_at_best_exponent(it) <= limit ? &inside : &outside) = middle;
-    }
-    result.temperature_error = fmax(result.temperature_error, outside);
+/* From the covariance matrix: the inverse of J'J, times the variance about the curve. */
+static void find_errors(const fitting *it, size_t used) {
+  curie_fit *fit = it->fit;
+  double tt = 0, te = 0, ee = 0;
+  for (const curve_point *point = it->points; point < it->points + it->count; point++) {
+    if (!is_fitted(point)) continue;
+    const double m = fitted(fit, point->x), by_exponent = m * log(1 - point->x / fit->temperature);
+    const double by_temperature = m * fit->exponent * point->x / (fit->temperature * (fit->temperature - point->x));
+    tt += by_temperature * by_temperature;
+    te += by_temperature * by_exponent;
+    ee += by_exponent * by_exponent;
   }
-  it->fit->temperature = best.temperature;
-  double curvature = 0;
-  for (size_t i = 0; i < it->count; i++)
-    if (it->points[i].x < best.temperature)
-      curvature += pow(fitted(&best, it->points[i].x) * log(1 - it->points[i].x / best.temperature), 2);
-  result.exponent_error = sqrt(limit / (double)(it->count - 1) / curvature);
-  *it->fit = result;
+  const double scale = misfit(it) / (double)(used - 2) / (tt * ee - te * te);
+  fit->temperature_error = sqrt(scale * ee);
+  fit->exponent_error = sqrt(scale * tt);
 }
 
 bool curie_fit_find(const curve_point *points, size_t count, curie_fit *fit) {
-  if (count < 4 || !(points[count - 1].order < points[0].order / 2)) return false;
   const fitting it = {points, count, fit};
-  const double first = points[0].x, span = points[count - 1].x - first, gap = span / SCAN_POINTS;
-  double least = INFINITY, best = first;
-  *fit = (curie_fit){0};
-  for (int i = 1; i <= SCAN_POINTS; i++) {
-    fit->temperature = first + i * gap;
-    const double value = misfit_at_best_exponent(&it);
-    if (value < least) best = fit->temperature;
-    least = fmin(least, value);
+  size_t used = 0;
+  double hottest = 0;
+  for (size_t i = 0; i < count; i++) {
+    used += is_fitted(&points[i]);
+    if (is_fitted(&points[i])) hottest = points[i].x;
   }
-  minimise(&it, misfit_at_best_exponent, &fit->temperature, best - gap, best + gap);
-  if (fit->temperature <= points[2].x) return false;
-  find_errors(&it, span);
-  return true;
+  if (used < 3 || points[count - 1].order > 0.5) return false;
+  *fit = (curie_fit){0};
+  minimise(&it, misfit_at_best_exponent, &fit->temperature, hottest, 2 * hottest);
+  find_errors(&it, used);
+  return isfinite(fit->temperature_error);
 }
 
 /* ---- The plot ---- */

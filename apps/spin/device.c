@@ -128,7 +128,7 @@ static weft_buffer *make(engine *it, weft_type type, size_t count, const void *c
 }
 
 static device_schedule upload_schedule(engine *it, const schedule *list) {
-  return (device_schedule){make(it, weft_struct_type(sizeof(tile)), list->rows * it->plan.shape.tiles, list->tiles),
+  return (device_schedule){make(it, WEFT_U64, list->rows * it->plan.shape.tiles, list->tiles),
                            make(it, WEFT_I32, list->rows + 1, list->image_rows),
                            make(it, weft_struct_type(sizeof(image)), list->image_count, list->images)};
 }

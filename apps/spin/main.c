@@ -116,7 +116,7 @@ static bool summarise(const run *it, const weft_device *device, bool json, doubl
   const bool fits = is_curie && curie_fit_find(it->curve, it->curve_count, &fit);
   FILE *out = it->options->screen;
   if (is_curie && it->finished && !fits)
-    notify("no Curie temperature is fitted: that needs three temperatures below the transition, and one above");
+    notify("no Curie temperature is fitted: that needs three temperatures above 0 K with order, and a last one without");
   if (!it->finished && it->options->checkpoint) notify("stopped; --resume %s continues", it->options->checkpoint);
   if (json) return print_json(summary_json(it, device, fits ? &fit : NULL, setup_seconds));
   fprintf(out, "%d atoms on %s (%s): %lld steps in %.3g s\n", it->system->atoms.atoms,

@@ -62,11 +62,12 @@ static bool add_row(schedule *list, const layout *plan, const candidate *starts,
   bool occupied = false;
   list->image_rows[list->rows] = (int)list->image_count;
   for (size_t i = 0; i < length; i++) {
-    row[i].start = basis * plan->basis_slots + starts[MIN(i, count - 1)].start;
-    row[i].mask = i < count ? mask_of(plan, row[i].start, colours, colour) : 0;
-    occupied |= row[i].mask != 0;
+    const int start = basis * plan->basis_slots + starts[MIN(i, count - 1)].start;
+    const uint32_t mask = i < count ? mask_of(plan, start, colours, colour) : 0;
+    row[i] = MAKE_TILE(start, mask);
+    occupied |= mask != 0;
     for (int lane = 0; plan->has_images && lane < plan->shape.tile; lane++)
-      if (row[i].mask >> lane & 1 && !add_images(list, plan, row[i].start + lane)) return false;
+      if (mask >> lane & 1 && !add_images(list, plan, start + lane)) return false;
   }
   list->image_rows[list->rows + 1] = (int)list->image_count;
   list->rows += occupied || (!colours && plan->joined);

@@ -2,11 +2,12 @@
 #ifndef SPIN_SHARED_H
 #define SPIN_SHARED_H
 
-/* TILE consecutive slots of one basis site. A set bit of the mask is an atom to work on. */
-typedef struct {
-  int start;
-  uint32_t mask;
-} tile;
+/* TILE consecutive slots of one basis site: the first slot, and above it a bit for each atom to work on. As two fields,
+ * a compiler would load the slot only once it has tested the bit, which rules out SIMD. */
+typedef uint64_t tile;
+#define MAKE_TILE(start, mask) ((tile)(mask) << 32 | (uint32_t)(start))
+#define TILE_START(of) ((int)(uint32_t)(of))
+#define TILE_MASK(of) ((uint32_t)((of) >> 32))
 
 /* A copy of a spin beyond a periodic boundary. */
 typedef struct {
