@@ -36,7 +36,9 @@ def test_tensor_cell_at_0_K():
 def check_curie_curve(expected, integrator, equilibration, loop):
     """The reference is a mean over eight runs, so one run of the same length has eight times its variance."""
     text = Path("input").read_text()
-    runs = [("cpu", 1, [])] + [(device, 5 if spin.is_slow(device) else 1, ["--side-by-side"]) for device in spin.devices()]
+    runs = [("cpu", 1, [])] + [
+        (device, 5 if spin.is_slow(device) else 1, ["--side-by-side"]) for device in spin.devices()
+    ]
     for device, shortening, options in runs:
         steps = {"equilibration-time-steps": equilibration // min(shortening, 2), "loop-time-steps": loop // shortening}
         Path("input").write_text(text + spin.lines("sim:", {"integrator": integrator, **steps}))

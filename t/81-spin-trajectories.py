@@ -121,7 +121,9 @@ def tensor_system(settings, cells, periodic):
     tensors = np.random.default_rng(3).uniform(-1e-21, 2e-21, (len(pairs), 3, 3))
     bonds = list(zip(pairs, tensors))
     bonds += [((j, i, *np.negative(shift)), tensor.T) for (i, j, *shift), tensor in bonds]
-    text = "3 3 3\n1 0 0\n0 1 0\n0 0 1\n3\n" + "".join(f"{i} {x} {y} {z} {i % 2}\n" for i, (x, y, z) in enumerate(basis))
+    text = "3 3 3\n1 0 0\n0 1 0\n0 0 1\n3\n" + "".join(
+        f"{i} {x} {y} {z} {i % 2}\n" for i, (x, y, z) in enumerate(basis)
+    )
     text += f"{len(bonds)} tensorial\n"
     text += "".join(" ".join(map(str, [0, *pair, *tensor.ravel()])) + "\n" for pair, tensor in bonds)
     Path("cell.ucf").write_text(text)
@@ -142,7 +144,9 @@ def test_tensors_longer_than_the_periodic_box():
 
 
 def test_single_precision():
-    check_heun(tensor_system({}, (5, 1, 3), (1, 1, 0)), [(each, ["--precision", "f32"]) for each in spin.quick_devices()], 1e-4)
+    check_heun(
+        tensor_system({}, (5, 1, 3), (1, 1, 0)), [(each, ["--precision", "f32"]) for each in spin.quick_devices()], 1e-4
+    )
 
 
 def test_a_trial_costs_the_change_in_the_total_energy():

@@ -85,7 +85,11 @@ def test_temperature_rescaling():
 
 
 def test_open_chain():
-    spin.write(series(300, "monte-carlo", 500, 3000, 5, **{"dimensions:system-size": (3, 3, 3000)}), [COUPLED], "mean-exchange-energy")
+    spin.write(
+        series(300, "monte-carlo", 500, 3000, 5, **{"dimensions:system-size": (3, 3, 3000)}),
+        [COUPLED],
+        "mean-exchange-energy",
+    )
     for device in spin.devices():
         spin.close(-spin.table(device=device)[-1, 0] / (999 * J), langevin(J / (KB * 300)), 0.003, device)
 
@@ -140,7 +144,11 @@ def test_random_directions_are_uniform_and_seeded():
     results = []
     for seed in (1, 2, 1):
         material = {"cubic-anisotropy-constant": 2e-23, "initial-spin-direction": "random"}
-        spin.write({**box, "create:spin-initialisation-random-seed": seed}, [material], "magnetisation-length anisotropy-energy")
+        spin.write(
+            {**box, "create:spin-initialisation-random-seed": seed},
+            [material],
+            "magnetisation-length anisotropy-energy",
+        )
         results.append(spin.table()[0])
         spin.close(results[-1] / [1, -27000e-23], [0, 0.6], [0.02, 0.005])
     assert (results[0] == results[2]).all() and (results[0] != results[1]).all()
@@ -148,7 +156,11 @@ def test_random_directions_are_uniform_and_seeded():
 
 def test_a_grain_has_one_random_axis():
     material = {"uniaxial-anisotropy-constant": 1e-21, "uniaxial-anisotropy-direction": "random-grain"}
-    spin.write({"sim:total-time-steps": 12000, "sim:time-steps-increment": 12000}, [material], "magnetisation anisotropy-energy")
+    spin.write(
+        {"sim:total-time-steps": 12000, "sim:time-steps-increment": 12000},
+        [material],
+        "magnetisation anisotropy-energy",
+    )
     last = spin.table()[-1]
     spin.close(last[3:] / [1, -64e-21], 1, 1e-6)
     assert abs(last[2]) < 0.999

@@ -7,6 +7,7 @@ import numpy as np
 import spin
 import tap
 
+spin.ALWAYS += spin.QUICK_TO_COMPILE
 J = 6e-21
 MATERIAL = {"exchange-matrix[1]": J, "initial-spin-direction": (1, 0, 0), "atomic-spin-moment": "2 !muB"}
 FIELD = {"sim:applied-field-strength": 2}
@@ -49,7 +50,7 @@ def test_files_as_people_save_them():
         lambda text: text.encode("utf-16"),
         lambda text: text.rstrip().encode(),
         lambda text: text.replace("\n", "  # é: a = 1 !\n \t\n").replace(" ", "\t ").encode("latin-1"),
-        lambda text: re.sub(r"= (SYSTEM.MAT|CELL.UCF)", lambda name: f'= "{name[1].lower()}"', text.upper()).encode(),
+        lambda text: re.sub(r"= (SYSTEM.MAT|CELL.UCF)", lambda file: f'= "{file[1].lower()}"', text.upper()).encode(),
     ):
         for name, text in texts.items():
             Path(name).write_bytes(change(text))
@@ -98,7 +99,9 @@ def test_the_box():
 
 def test_particles():
     """Gauss's counts of the lattice points in a circle of radius 5, and in a sphere of radius 3."""
-    assert atoms({"create:cylinder": True, "dimensions:particle-size": 30, "dimensions:system-size": (60, 60, 6)}, [{}]) == [2 * 81]
+    assert atoms(
+        {"create:cylinder": True, "dimensions:particle-size": 30, "dimensions:system-size": (60, 60, 6)}, [{}]
+    ) == [2 * 81]
     sphere = {"create:sphere": True, "dimensions:particle-size": 18, "dimensions:system-size": "1 !mm"}
     assert atoms(sphere, [{}, {"core-shell-size": 1 / 3}]) == [123 - 7, 7]
 
@@ -126,7 +129,9 @@ def test_normalised_cells_scale_the_materials_exchange():
     materials = [{**MATERIAL, "exchange-matrix[2]": J}, {"exchange-matrix[1]": J, "initial-spin-direction": (0, 1, 0)}]
     spin.write(WITH_CELL, materials, "exchange-energy")
     spin.close(spin.table()[0] / (64 * J), -0.5, 1e-14)
-    append("system.mat", "material[1]:exchange-matrix[2] = 1e-21,2e-21,0\nmaterial[2]:exchange-matrix[1] = 1e-21,2e-21,0")
+    append(
+        "system.mat", "material[1]:exchange-matrix[2] = 1e-21,2e-21,0\nmaterial[2]:exchange-matrix[1] = 1e-21,2e-21,0"
+    )
     spin.refused("off-diagonal")
 
 
@@ -168,7 +173,7 @@ def test_bad_input_lines():
         "sim:applied-field-unit-vector = 0,0,0": "has no direction",
         "sim:applied-field-unit-vector = 0 0 1": "three numbers with commas",
         "create:periodic-boundaries = w": "true or false",
-        "temperature 300": "@\"temperature 300\" is not of the form",
+        "temperature 300": '@"temperature 300" is not of the form',
         "material:file = missing.mat": "missing.mat",
         "dimensions:system-size = 1 !mm": "but the limit is",
         "create:crystal-structure = fcc\ncreate:crystal-sublattice-materials": "needs 4 materials",

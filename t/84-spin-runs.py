@@ -187,26 +187,29 @@ def test_snapshots_hold_the_spins_of_their_rows():
         assert (frames["PointData/material"][:] == 1).all()
 
 
-def example(name, *options):
+def example(name, settings, *options):
     if not shutil.which("gnuplot"):
         raise tap.Skip("gnuplot is not installed")
     shutil.copytree(tap.SOURCE / "examples/spin" / name, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
     os.chmod(".", 0o700)
+    Path("input").write_text(Path("input").read_text() + spin.lines("", settings))
     summary = spin.run("--plot", "curve.svg", *options)
     return summary, np.loadtxt("output"), Path("curve.svg").read_text()
 
 
 def test_the_curie_example_finds_the_transition():
-    summary, _, plot = example("curie", "--side-by-side")
+    summary, _, plot = example("curie", {}, "--side-by-side")
     fit = summary["curie_temperature"]
-    spin.close(fit["kelvin"] * spin.KB / 7.05e-21, 2.054, 0.05)
+    spin.close(fit["kelvin"] * spin.KB / 7.05e-21, 2.054, 0.04)
     assert 0 < fit["error"] < 30 and 0.3 < fit["exponent"] < 0.45 and 0 < fit["exponent_error"] < 0.05
     assert f"Tc = {fit['kelvin']:.1f}" in plot
 
 
 def test_the_hysteresis_example_switches_as_stoner_and_wohlfarth_say():
     """At 45 degrees to the easy axis the magnetisation jumps at half the anisotropy field."""
-    _, got, plot = example("hysteresis")
+    _, got, plot = example(
+        "hysteresis", {"dimensions:particle-size": 6, "sim:temperature": 0, "sim:loop-time-steps": 50000}
+    )
     falling = got[: len(got) // 2]
     jump = np.argmin(np.diff(falling[:, 1]))
     spin.close(-falling[jump + 1, 0] / (2 * 1e-22 / (1.72 * spin.MUB)), 0.5, 0.05)

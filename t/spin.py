@@ -10,6 +10,8 @@ import tap
 
 MUB, KB, GAMMA = 9.27400915e-24, 1.3806503e-23, 1.76e11
 GPU_SHAPE = ["--tune", "tile=32,tiles=2,staged=0,wrap=1,join=1,list=0,keep=0,reverse=1"]
+QUICK_TO_COMPILE = ["--tune", "tile=32,tiles=1,staged=0,unroll=0,keep=0"]
+ALWAYS: list[str] = []
 
 # Systems this small gain nothing from threads, which would only spin.
 os.environ.setdefault("WEFT_THREADS", "1")
@@ -72,7 +74,7 @@ def write(settings, materials, columns="time-steps magnetisation total-energy"):
 
 def run(*words, device="cpu", **options):
     """Gives the summary."""
-    return json.loads(tap.run("weft-spin", "--json", "--device", device, *words, **options).stdout)
+    return json.loads(tap.run("weft-spin", "--json", "--device", device, *ALWAYS, *words, **options).stdout)
 
 
 def refused(says, *words, status=1):

@@ -1,4 +1,4 @@
-"""A plain model of the physics in NumPy, to compare weft-spin's trajectories with. It shares no method with the program:
+"""A plain model of the physics in NumPy, to compare weft-spin's trajectories with. It shares no method with it:
 bonds come from distances, the field from a dense matrix, and a trial's cost from two total energies."""
 
 import itertools

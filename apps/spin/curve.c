@@ -44,7 +44,7 @@ static bool is_fitted(const curve_point *point) { return point->order > 0.3 && p
 static double misfit(const fitting *it) {
   double sum = 0;
   for (size_t i = 0; i < it->count; i++)
- if (is_fitted(&it->points[i])) sum += pow(it->points[i].order - fitted(it->fit, it->points[i].x), 2);
+    if (is_fitted(&it->points[i])) sum += pow(it->points[i].order - fitted(it->fit, it->points[i].x), 2);
   return sum;
 }
 
@@ -116,10 +116,14 @@ static bool plot_curie(const char *path, const curve_point *points, const plot_c
   bool differs = false;
   for (size_t i = 0; i < data->count; i++) differs |= fabs(data->order[i] - data->parts[0][i]) > 0.05;
   plot_series series[3] = {{"whole system", PLOT_POINTS, data->count, data->x, data->parts[0], NULL, 0}};
-  plot_spec plot = {.x_label = "Temperature (K)", .y_label = "Mean magnetisation, M / Ms", .y_range = {0, 1.05},
-                    .series_count = 1, .series = series};
+  plot_spec plot = {.x_label = "Temperature (K)",
+                    .y_label = "Mean magnetisation, M / Ms",
+                    .y_range = {0, 1.05},
+                    .series_count = 1,
+                    .series = series};
   if (differs)
-    series[plot.series_count++] = (plot_series){"mean of the materials", PLOT_POINTS, data->count, data->x, data->order, NULL, 0};
+    series[plot.series_count++] =
+        (plot_series){"mean of the materials", PLOT_POINTS, data->count, data->x, data->order, NULL, 0};
   curie_fit fit;
   if (curie_fit_find(points, data->count, &fit)) {
     for (int i = 0; i < FITTED_POINTS; i++) {
@@ -138,8 +142,11 @@ static bool plot_loop(const char *path, const plot_columns *data) {
   const plot_series series[] = {
       {"falling field", PLOT_LINES, half, data->x, data->parts[0], NULL, 0},
       {"rising field", PLOT_LINES, data->count - half, data->x + half, data->parts[0] + half, NULL, 0}};
-  return plot_write(path, &(plot_spec){.x_label = "Applied field (T)", .y_label = "Magnetisation along the field, M / Ms",
-                                       .y_range = {-1.1, 1.4}, .series_count = 2, .series = series});
+  return plot_write(path, &(plot_spec){.x_label = "Applied field (T)",
+                                       .y_label = "Magnetisation along the field, M / Ms",
+                                       .y_range = {-1.1, 1.4},
+                                       .series_count = 2,
+                                       .series = series});
 }
 
 static bool plot_history(const char *path, const run_settings *run, const plot_columns *data) {
@@ -148,7 +155,9 @@ static bool plot_history(const char *path, const run_settings *run, const plot_c
   for (int part = 0; part < PARTS; part++)
     series[part] = (plot_series){labels[part], PLOT_LINES, data->count, data->x, data->parts[part], NULL, 0};
   return plot_write(path, &(plot_spec){.x_label = run->method == METHOD_HEUN ? "Time (ps)" : "Monte Carlo steps",
-                                       .y_label = "Magnetisation, M / Ms", .series_count = PARTS, .series = series});
+                                       .y_label = "Magnetisation, M / Ms",
+                                       .series_count = PARTS,
+                                       .series = series});
 }
 
 bool curve_plot(const char *path, const run_settings *run, const curve_point *points, size_t count) {

@@ -5,9 +5,10 @@
 #include "columns.h"
 
 typedef struct {
-  double x;            /* the temperature, the field, or the time */
-  double order;        /* the mean of the materials' lengths, weighted by moment, so that sublattices do not cancel */
-  double magnetism[4]; /* along x, y and z and the length; in a sweep, the mean length or projection on the field alone */
+  double x;     /* the temperature, the field, or the time */
+  double order; /* the mean of the materials' lengths, weighted by moment, so that sublattices do not cancel */
+  double
+      magnetism[4]; /* along x, y and z and the length; in a sweep, the mean length or projection on the field alone */
 } curve_point;
 
 curve_point curve_point_of(const model *system, const row *at);

@@ -27,7 +27,8 @@ static footprint footprint_of(const engine *it) {
   double shared = slots * (2 + (it->built.mapped ? 4 : 0) + (it->built.has_axes ? 3 * real : 0));
   if (plan->format == FORMAT_ELL) shared += slots * (4 + entry * plan->longest_row);
   if (plan->format == FORMAT_CSR) shared += slots * 12 + entry * (double)count_bonds(it->system);
-  return (footprint){shared, slots * ((it->built.uses[METHOD_HEUN] ? 6 : 3) * real + (it->built.keeps_noise ? 12 : 0) + sums)};
+  return (footprint){shared,
+                     slots * ((it->built.uses[METHOD_HEUN] ? 6 : 3) * real + (it->built.keeps_noise ? 12 : 0) + sums)};
 }
 
 /* Plans a format, and counts the replicas that fit: perhaps none. */
@@ -44,7 +45,8 @@ static bool plan_format(engine *it, const tuning *shape, int format, double room
   return true;
 }
 
-/* The stencil works on whole tiles and ELL on whole rows, so each yields to the next format if most of that is waste. */
+/* The stencil works on whole tiles and ELL on whole rows, so each yields to the next format if most of that is waste.
+ */
 static bool is_wasteful(const engine *it) {
   const layout *plan = &it->plan;
   const double lanes = (double)(it->all_atoms.rows - 1) * plan->shape.tiles * plan->shape.tile;
@@ -58,8 +60,7 @@ static bool choose_format(engine *it) {
   size_t room;
   tuning shape;
   if (weft_device_memory(it->device, &room, NULL) != WEFT_OK) return complain_weft();
-  if (!tuning_choose(&shape, traits, (int64_t)it->system->atoms.atoms * it->request.replicas, it->request.tuning))
-    return false;
+  if (!tuning_choose(&shape, traits, it->system->atoms.atoms, it->request.replicas, it->request.tuning)) return false;
   size_t least = SIZE_MAX;
   int fallback = FORMAT_AUTO;
   for (int format = forced ? it->request.format : FORMAT_STENCIL; format <= (forced ? it->request.format : FORMAT_CSR);

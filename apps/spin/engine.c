@@ -76,10 +76,10 @@ bool engine_set_conditions(engine *it, int64_t step, int64_t since, const double
 /* ---- Launches ---- */
 
 /* Launches a kernel that starts with SYSTEM_PARAMETERS on so many groups of a schedule. */
-#define LAUNCH_ON_ATOMS(it, name, list, groups, ...)                                                                  \
-  weft_launch((it)->stream, weft_module_kernel((it)->module, name),                                                   \
-              weft_range((int64_t)(groups) * (it)->plan.shape.tile, (it)->plan.shape.tiles, (it)->facts.replicas),    \
-              (list).tiles, (list).image_rows, (list).images, (it)->rows, (it)->neighbours, (it)->classes,            \
+#define LAUNCH_ON_ATOMS(it, name, list, groups, ...)                                                               \
+  weft_launch((it)->stream, weft_module_kernel((it)->module, name),                                                \
+              weft_range((int64_t)(groups) * (it)->plan.shape.tile, (it)->plan.shape.tiles, (it)->facts.replicas), \
+              (list).tiles, (list).image_rows, (list).images, (it)->rows, (it)->neighbours, (it)->classes,         \
               (it)->couplings, (it)->species, (it)->numbers, (it)->axes, (it)->conditions, (it)->clock, __VA_ARGS__)
 
 static size_t group_count(const engine *it) { return it->all_atoms.rows / (it->plan.joined ? it->plan.bases : 1); }

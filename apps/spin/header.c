@@ -14,9 +14,10 @@ features features_choose(const layout *plan, const weft_traits *traits, weft_typ
                      .wide = traits->has_f64 ? WEFT_F64 : WEFT_F32,
                      /* Bytes would make a SIMD loop four times as wide as its registers allow. */
                      .species_index = plan->shape.staged ? WEFT_I32 : WEFT_U8,
-                     .uses = {run->method == METHOD_HEUN, run->method == METHOD_METROPOLIS || run->preconditioning_steps},
+                     .uses = {[METHOD_METROPOLIS] = run->preconditioning_steps},
                      .hot = program_is_hot(run),
                      .mapped = plan->format == FORMAT_STENCIL ? system->atoms.mixed : system->atoms.species_count > 1};
+  chosen.uses[run->method] |= program_steps(run) > 0;
   chosen.keeps_noise = chosen.uses[METHOD_HEUN] && chosen.hot && plan->shape.keep;
   for (int species = 0; species < system->atoms.species_count; species++) {
     chosen.has_axes |= material_of(system, species)->easy_axis.kind == DIRECTION_RANDOM;
@@ -99,7 +100,8 @@ static void print_stencil(FILE *out, const layout *plan, const features *wanted)
   for (int basis = 0; basis < plan->bases; basis++) fprintf(out, " f(%d, __VA_ARGS__)", basis);
   fputs("\nCONSTANT int stencil_rows[] = {", out);
   for (int basis = 0; basis <= plan->bases; basis++) fprintf(out, "%d, ", table->first[basis]);
-  fputs("};\ntypedef struct { int offset, coupling, x, y, z; } stencil_bond;\nCONSTANT stencil_bond stencil[] = {", out);
+  fputs("};\ntypedef struct { int offset, coupling, x, y, z; } stencil_bond;\nCONSTANT stencil_bond stencil[] = {",
+        out);
   for (int basis = 0; basis < plan->bases; basis++)
     for (const bond *link = table->bonds + table->first[basis]; link < table->bonds + table->first[basis + 1]; link++)
       fprintf(out, "{%d, %d, %d, %d, %d}, ", bond_offset(plan, basis, link), link->coupling, link->shift[0],

@@ -230,6 +230,8 @@ static bool check(const char *path, const reading *state) {
   if (equilibrates && !state->has_equilibration_temperature && run->temperature != run->equilibration_temperature)
     notify("%s: equilibration is at %g K, as there is no sim:equilibration-temperature", path,
            run->equilibration_temperature);
+  if (run->program == PROGRAM_BENCHMARK && run->equilibration_steps)
+    notify("%s: the benchmark program has no equilibration, so sim:equilibration-time-steps is not used", path);
   if (!all->file_columns.count) notify("%s has no output: lines, so the output file gets no rows", path);
   return true;
 }

@@ -13,7 +13,9 @@ enum { MAX_UNROLLED_BASES = 8, MAX_UNROLLED_VALUES = 2048, BATCH = 4, LONGEST_SI
 const char *const format_names[] = {"auto", "stencil", "ell", "csr", NULL};
 
 /* An odd number of tiles, so that the arrays which a kernel reads together fall in different sets of a cache. */
-static int64_t odd_tiles(const layout *plan, int64_t slots) { return (howmany(slots, plan->shape.tile) | 1) * plan->shape.tile; }
+static int64_t odd_tiles(const layout *plan, int64_t slots) {
+  return (howmany(slots, plan->shape.tile) | 1) * plan->shape.tile;
+}
 
 static void find_halo(layout *plan) {
   const exchange *table = &plan->system->exchange;
@@ -48,7 +50,8 @@ static void plan_stencil(layout *plan) {
   const int64_t basis_slots = odd_tiles(plan, (int64_t)span + 2L * plan->margin + plan->shape.tile);
   plan->basis_slots = (int)MIN(basis_slots, INT_MAX);
   plan->slots = odd_tiles(plan, basis_slots * plan->bases);
-  plan->listed = plan->shape.list || plan->shape.staged || atoms->atoms < atoms->sites || step * plan->bases > atoms->sites;
+  plan->listed =
+      plan->shape.list || plan->shape.staged || atoms->atoms < atoms->sites || step * plan->bases > atoms->sites;
 }
 
 bool layout_plan(layout *plan, const model *system, const tuning *shape, int format) {
@@ -58,7 +61,8 @@ bool layout_plan(layout *plan, const model *system, const tuning *shape, int for
   for (int basis = 0; basis < sites; basis++)
     plan->longest_row = MAX(plan->longest_row, table->first[basis + 1] - table->first[basis]);
   plan->batch = format == FORMAT_ELL && plan->longest_row <= LONGEST_SINGLE_BATCH ? MAX(plan->longest_row, 1) : BATCH;
-  plan->unrolled = format == FORMAT_STENCIL && sites <= MAX_UNROLLED_BASES && basis_bond_count(system) <= shape->unroll &&
+  plan->unrolled = format == FORMAT_STENCIL && sites <= MAX_UNROLLED_BASES &&
+                   basis_bond_count(system) <= shape->unroll &&
                    (int64_t)table->couplings * table->pairs * table->width <= MAX_UNROLLED_VALUES;
   if (!plan->unrolled) plan->longest_row = roundup(plan->longest_row, plan->batch);
   if (format != FORMAT_STENCIL) {
@@ -145,7 +149,8 @@ static void fill_matrix(bond_arrays *arrays, const layout *plan) {
       if (other < 0 || atoms->species[other] == VACANT) continue;
       arrays->neighbours[next] = plan->slot_of[other];
       if (arrays->classes)
-        arrays->classes[next] = coupling_entry(plan->system, &table->bonds[k], atoms->species[site], atoms->species[other]);
+        arrays->classes[next] =
+            coupling_entry(plan->system, &table->bonds[k], atoms->species[site], atoms->species[other]);
       next += is_ell ? plan->slots : 1;
     }
     if (!is_ell) arrays->rows[slot + 1] = next;

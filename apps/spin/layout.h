@@ -4,8 +4,8 @@
 
 #include <weft.h>
 
-#include "model.h"
 #include "../../kernels/spin/shared.h"
+#include "model.h"
 
 extern const char *const format_names[];
 
@@ -22,8 +22,8 @@ typedef struct {
   int block[3];    /* cells in the blocks that are worked through one by one, for the caches' sake */
 } tuning;
 
-/* The best known shape for a device and a number of atoms, changed by `overrides`: NULL or "NAME=N,NAME=N". */
-bool tuning_choose(tuning *shape, const weft_traits *traits, int64_t atoms, const char *overrides);
+/* The best known shape for a device and a size of system, changed by `overrides`: NULL or "NAME=N,NAME=N". */
+bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int replicas, const char *overrides);
 
 typedef struct {
   const model *system;

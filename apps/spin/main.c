@@ -16,11 +16,12 @@ static command_line parse(run_options *to, int argc, char **argv) {
       {"output-file", "FILE", "the table of results", .text = &to->output},
       {"plot", "FILE", "draw the curve, as .png, .svg or .pdf", .text = &to->plot},
       {"snapshots", "FILE", "write the spins for ParaView, as .vtkhdf", .text = &to->snapshots},
-      {"snapshot-every", "N", "rows from one snapshot to the next; without it, every row", .integer = &to->snapshot_rate,
-       .positive = true},
+      {"snapshot-every", "N", "rows from one snapshot to the next; without it, every row",
+       .integer = &to->snapshot_rate, .positive = true},
       {"side-by-side", NULL, "run a Curie curve's temperatures at once, each from the initial spins",
        .flag = &to->side_by_side},
-      {"checkpoint", "FILE", "save the state now and then, on Ctrl-C or SIGTERM, and at the end", .text = &to->checkpoint},
+      {"checkpoint", "FILE", "save the state now and then, on Ctrl-C or SIGTERM, and at the end",
+       .text = &to->checkpoint},
       {"checkpoint-every", "SECONDS", "the time between checkpoints", .real = &to->checkpoint_seconds, .max = INFINITY},
       {"resume", "FILE", "continue from a checkpoint, and keep it up to date", .text = &to->resume},
       {"stop-after", "STEPS", "stop after so many more steps", .integer = &to->stop_after, .positive = true},
@@ -60,11 +61,12 @@ static bool settle_options(run_options *options, const settings *all) {
   if (!options->snapshot_rate) options->snapshot_rate = all->snapshots ? all->snapshot_rate : 1;
   if (!options->snapshots && all->snapshots) options->snapshots = "spins.vtkhdf";
   enum { WRITTEN = 5 };
-  const char *const paths[] = {options->output, options->plot,      options->snapshots, options->checkpoint,
-                               options->engine.header, options->input,  all->material_path, all->cell_path};
+  const char *const paths[] = {options->output,        options->plot,  options->snapshots, options->checkpoint,
+                               options->engine.header, options->input, all->material_path, all->cell_path};
   for (size_t i = 0; i < WRITTEN; i++) {
     for (size_t j = i + 1; j < COUNT_OF(paths); j++)
-      if (is_same_file(paths[i], paths[j])) return complain("writing %s would destroy another of the run's files", paths[i]);
+      if (is_same_file(paths[i], paths[j]))
+        return complain("writing %s would destroy another of the run's files", paths[i]);
     if (!output_possible(paths[i])) return false;
   }
   return plot_possible(options->plot);
@@ -116,7 +118,8 @@ static bool summarise(const run *it, const weft_device *device, bool json, doubl
   const bool fits = is_curie && curie_fit_find(it->curve, it->curve_count, &fit);
   FILE *out = it->options->screen;
   if (is_curie && it->finished && !fits)
-    notify("no Curie temperature is fitted: that needs three temperatures above 0 K with order, and a last one without");
+    notify(
+        "no Curie temperature is fitted: that needs three temperatures above 0 K with order, and a last one without");
   if (!it->finished && it->options->checkpoint) notify("stopped; --resume %s continues", it->options->checkpoint);
   if (json) return print_json(summary_json(it, device, fits ? &fit : NULL, setup_seconds));
   fprintf(out, "%d atoms on %s (%s): %lld steps in %.3g s\n", it->system->atoms.atoms,

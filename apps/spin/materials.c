@@ -99,6 +99,9 @@ bool materials_read(settings *all) {
   for (int i = 0; i < all->material_count; i++) {
     if (all->materials[i].minimum_height > all->materials[i].maximum_height)
       return complain("%s: material[%d]:minimum-height is above its maximum-height", all->material_path, i + 1);
+    if (all->materials[i].rescaling_exponent != 1 && all->materials[i].rescaling_curie_temperature == 0)
+      notify("%s: material[%d]:temperature-rescaling-exponent has no effect without its curie-temperature",
+             all->material_path, i + 1);
     for (int shell = 0; shell < MAX_SHELLS; shell++)
       for (int j = i; j < all->material_count; j++)
         if (!settle_pair(all, shell, i, j)) return false;

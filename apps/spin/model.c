@@ -120,8 +120,9 @@ static void check_time_step(const model *system) {
   }
   const run_settings *run = &system->all->run;
   if (run->method == METHOD_HEUN && fastest * run->time_step > 1)
-    notify("sim:time-step is %g s, in which the exchange turns a spin by up to %.1f radians; results need a shorter one",
-           run->time_step, fastest * run->time_step);
+    notify(
+        "sim:time-step is %g s, in which the exchange turns a spin by up to %.1f radians; results need a shorter one",
+        run->time_step, fastest * run->time_step);
 }
 
 bool model_read(model *system, const char *path) {
@@ -145,7 +146,8 @@ bool add_self_coupling(const model *system, int basis, int species, double tenso
   for (const bond *link = table->bonds + table->first[basis]; link < table->bonds + table->first[basis + 1]; link++) {
     if (link->to != basis || link->shift[0] || link->shift[1] || link->shift[2]) continue;
     const double *values = table->values + (size_t)coupling_entry(system, link, species, species) * table->width;
-    for (int k = 0; k < 9; k += table->width == 9 ? 1 : 4) tensor[k] += values[table->width == 3 ? k / 4 : k % table->width];
+    for (int k = 0; k < 9; k += table->width == 9 ? 1 : 4)
+      tensor[k] += values[table->width == 3 ? k / 4 : k % table->width];
     found = true;
   }
   return found;

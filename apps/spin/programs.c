@@ -19,7 +19,8 @@ int64_t stage_count(const run_settings *run) {
   case PROGRAM_BENCHMARK: return 3;
   case PROGRAM_TIME_SERIES: return 4;
   case PROGRAM_HYSTERESIS: return 2 + 2 * fields_each_way(run);
-  default: return 2 + (int64_t)((run->maximum_temperature - run->minimum_temperature) / run->temperature_increment + 1e-9);
+  default:
+    return 2 + (int64_t)((run->maximum_temperature - run->minimum_temperature) / run->temperature_increment + 1e-9);
   }
 }
 

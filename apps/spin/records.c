@@ -62,7 +62,8 @@ bool records_open(run *it) {
   const stage now = stage_at(&it->system->all->run, it->at.stage);
   if (path && it->at.rows) {
     /* Replicas side by side have written their frames only once their stages are complete. */
-    const int64_t steps = it->replicas > 1 && it->at.steps == stage_steps(&now) ? it->at.steps * it->replicas : it->at.steps;
+    const int64_t steps =
+        it->replicas > 1 && it->at.steps == stage_steps(&now) ? it->at.steps * it->replicas : it->at.steps;
     it->snapshots = hdf_series_continue(path, atoms, snapshot_time(it, now.start + steps));
   } else if (path) {
     it->snapshots = hdf_series_create(path, atoms);

@@ -60,7 +60,8 @@ static void find_fingerprints(const run *it, uint64_t *hashes) {
 
 static bool check_fingerprints(const run *it, checkpoint *file) {
   static const char *const parts[FINGERPRINTS] = {"other atoms", "other materials or exchange",
-                                                  "other sim: settings, seeds or --side-by-side", "other output: lines"};
+                                                  "other sim: settings, seeds or --side-by-side",
+                                                  "other output: lines"};
   uint64_t own[FINGERPRINTS], saved[FINGERPRINTS];
   find_fingerprints(it, own);
   if (!checkpoint_get(file, "fingerprints", WEFT_U64, FINGERPRINTS, saved)) return false;
@@ -86,8 +87,8 @@ static bool move_replicas(run *it, checkpoint *file, bool saves) {
   for (int replica = 0; good && replica < it->replicas; replica++) {
     char name[32];
     snprintf(name, sizeof name, "spins %d", replica);
-    good = (!saves || engine_read_spins(it->engine, replica, spins)) && move(file, saves, name, WEFT_F64, bytes, spins) &&
-           (saves || engine_write_spins(it->engine, replica, spins));
+    good = (!saves || engine_read_spins(it->engine, replica, spins)) &&
+           move(file, saves, name, WEFT_F64, bytes, spins) && (saves || engine_write_spins(it->engine, replica, spins));
   }
   free(spins);
   free(walkers);
@@ -125,7 +126,8 @@ static bool load(run *it, checkpoint *file) {
   int replicas;
   if (!check_fingerprints(it, file) || !checkpoint_get(file, "replicas", WEFT_I32, 1, &replicas)) return false;
   if (replicas != it->replicas)
-    return complain("%s has %d temperatures side by side, but the device has room for %d", path, replicas, it->replicas);
+    return complain("%s has %d temperatures side by side, but the device has room for %d", path, replicas,
+                    it->replicas);
   const size_t row_bytes = checkpoint_count(file, "rows");
   char *rows = allocate(row_bytes, 1);
   it->curve_count = checkpoint_count(file, "curve") * sizeof(double) / sizeof *it->curve;

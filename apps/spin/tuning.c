@@ -1,6 +1,7 @@
 /* The shapes of the kernels that measured best on each kind of device. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/numbers.h"
 #include "common/program.h"
@@ -30,14 +31,26 @@ static bool override(tuning *shape, char *setting) {
   return complain("--tune has no setting \"%s\"", name);
 }
 
-bool tuning_choose(tuning *shape, const weft_traits *traits, int64_t atoms, const char *overrides) {
+bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int replicas, const char *overrides) {
   /* A GPU with a wave or two for each scheduler waits on latencies; beyond that, on its caches. */
-  const bool busy = atoms > (int64_t)traits->units * 2048;
+  const bool busy = (int64_t)atoms * replicas > (int64_t)traits->units * 2048;
   if (traits->info.is_gpu)
-    *shape = (tuning){.tile = 32, .tiles = busy ? 8 : 4, .wrap = 1, .unroll = 128, .join = busy, .list = 0,
-                      .reverse = busy, .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
+    *shape = (tuning){.tile = 32,
+                      .tiles = busy ? 8 : 4,
+                      .wrap = 1,
+                      .unroll = 128,
+                      .join = busy,
+                      .list = 0,
+                      .keep = !busy,
+                      .reverse = busy,
+                      .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
   else
-    *shape = (tuning){.tile = 16, .tiles = 8, .staged = 1, .unroll = 128, .list = 1, .keep = 1,
+    *shape = (tuning){.tile = 16,
+                      .tiles = MIN(16, 2 + atoms / 128),
+                      .staged = 1,
+                      .unroll = 128,
+                      .list = 1,
+                      .keep = 1,
                       .block = {WHOLE_AXIS, 20, WHOLE_AXIS}};
   char *settings_text = format_text("%s", overrides ? overrides : ""), *rest = settings_text;
   bool good = rest;

@@ -147,7 +147,8 @@ static void sort_and_merge(unit_cell *cell) {
 
 /* The reverse bond must be the transpose to the digits that files have. Both then become their mean. */
 static bool pair_with_reverse(reader *in, unit_cell *cell, cell_bond *bond) {
-  const cell_bond key = {.from = bond->to, .to = bond->from, .shift = {-bond->shift[0], -bond->shift[1], -bond->shift[2]}};
+  const cell_bond key = {
+      .from = bond->to, .to = bond->from, .shift = {-bond->shift[0], -bond->shift[1], -bond->shift[2]}};
   cell_bond *back = bsearch(&key, cell->bonds, cell->bond_count, sizeof key, compare_bonds);
   in->line = bond->shell;
   if (!back)

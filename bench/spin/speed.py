@@ -1,0 +1,55 @@
+"""Times a step of weft-spin on each case and in each exchange format, and VAMPIRE's beside it if that is given."""
+
+import argparse
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from cases import CASES, run, write_case
+
+
+def time_weft(folder: Path, case: str, exchange: str, options: argparse.Namespace) -> str:
+    """A first short run fills the cache and sizes the timed ones, of which the median counts."""
+    words = ["--exchange", exchange, "--precision", options.precision, *options.more]
+    write_case(folder, case, 10, options.integrator)
+    trial = run(options.program, folder, *words)
+    steps = max(10, int(options.seconds * 10 / trial["run_seconds"]))
+    write_case(folder, case, steps if steps < 100 else round(steps, -2), options.integrator)
+    runs = sorted((run(options.program, folder, *words) for _ in range(options.repeat)), key=lambda r: r["run_seconds"])
+    median = runs[len(runs) // 2]
+    step = median["run_seconds"] / median["steps"]
+    figures = f"{1e6 * step:11.2f} {1e12 * step / median['bonds']:9.1f} {median['setup_seconds']:9.2f}"
+    return f"{median['exchange']:8} {median['atoms']:10} {figures} {median['device_bytes'] / median['atoms']:7.1f}"
+
+
+def time_vampire(folder: Path, case: str, options: argparse.Namespace) -> str:
+    steps = 500 if case == "small" else 10
+    write_case(folder, case, steps, options.integrator)
+    said = subprocess.run([options.vampire], cwd=folder, capture_output=True, text=True, check=True).stdout
+    seconds = float(re.findall(r"Simulation run time \[s\]: ([\d.e+-]+)", said)[0])
+    return f"{'VAMPIRE':19} {1e6 * seconds / steps:11.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options, such as --device, go to weft-spin.")
+    parser.add_argument("program", type=lambda name: str(Path(name).resolve()), help="the path of weft-spin")
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES[:4])
+    parser.add_argument("--exchange", nargs="+", default=["stencil", "ell", "csr"])
+    parser.add_argument("--integrator", default="llg-heun")
+    parser.add_argument("--precision", default="f64")
+    parser.add_argument("--seconds", type=float, default=1, help="the length of one run")
+    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--vampire", type=Path, help="the absolute path of VAMPIRE")
+    options, options.more = parser.parse_known_args()
+    print("case     exchange      atoms  us a step ps a bond  set-up s  B/atom")
+    with tempfile.TemporaryDirectory() as folder:
+        for case in options.cases:
+            for exchange in options.exchange:
+                print(f"{case:8}", time_weft(Path(folder), case, exchange, options), flush=True)
+            if options.vampire:
+                print(f"{case:8}", time_vampire(Path(folder), case, options), flush=True)
+
+
+if __name__ == "__main__":
+    main()
