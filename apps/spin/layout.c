@@ -66,7 +66,8 @@ bool layout_plan(layout *plan, const model *system, const tuning *shape, int for
                    (int64_t)table->couplings * table->pairs * table->width <= MAX_UNROLLED_VALUES;
   if (!plan->unrolled) plan->longest_row = roundup(plan->longest_row, plan->batch);
   if (format != FORMAT_STENCIL) {
-    plan->slots = odd_tiles(plan, system->atoms.atoms + 1L); /* the slot after the atoms is the zero that pads a row */
+    plan->slots = odd_tiles(plan, (int64_t)system->atoms.atoms +
+                                      shape->tile); /* the slot after the atoms is the zero that pads a row */
     plan->basis_slots = (int)MIN(plan->slots, INT_MAX);
     return true;
   }

@@ -5,6 +5,9 @@
 #include "common/program.h"
 #include "layout.h"
 
+/* A tile starts as near to its first atom as a line of the cache allows, which spares lanes at a particle's edge. */
+enum { ALIGNMENT = 8 };
+
 /* A tile's place among the slots of a basis site, after the block that holds its first cell. */
 typedef struct {
   int64_t block;
@@ -78,10 +81,13 @@ bool schedule_add(schedule *list, const layout *plan, const int *colours, int co
   candidate *starts = allocate((size_t)(plan->basis_slots / plan->shape.tile), sizeof *starts);
   size_t count = 0;
   bool good = starts;
-  for (int start = plan->margin; good && start < plan->basis_slots; start += plan->shape.tile) {
-    int basis = 0;
-    while (basis < plan->bases && !mask_of(plan, basis * plan->basis_slots + start, colours, colour)) basis++;
-    if (basis < plan->bases) starts[count++] = (candidate){block_of(plan, start), start};
+  for (int start = plan->margin; good && start <= plan->basis_slots - plan->shape.tile;) {
+    uint32_t mask = 0;
+    for (int basis = 0; basis < plan->bases; basis++)
+      mask |= mask_of(plan, basis * plan->basis_slots + start, colours, colour);
+    const int empty = mask ? __builtin_ctz(mask) / ALIGNMENT * ALIGNMENT : plan->shape.tile;
+    if (!empty) starts[count++] = (candidate){block_of(plan, start), start};
+    start += empty ? empty : plan->shape.tile;
   }
   if (good) qsort(starts, count, sizeof *starts, compare_candidates);
   for (size_t first = 0; good && first < count; first += (size_t)plan->shape.tiles)

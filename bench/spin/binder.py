@@ -48,13 +48,16 @@ def main() -> None:
     parser.add_argument("program", type=lambda name: str(Path(name).resolve()), help="the path of weft-spin")
     parser.add_argument("--sizes", nargs="+", type=int, default=[8, 12, 16])
     parser.add_argument("--sweeps", type=int, default=100000, help="at each of the 64 temperatures")
-    options, options.more = parser.parse_known_args()
+    options, more = parser.parse_known_args()
+    options.more = more
     with tempfile.TemporaryDirectory() as folder:
         curves = {size: cumulants(Path(folder), size, options) for size in options.sizes}
     random, worst = np.random.default_rng(0), 0.0
     for small, large in itertools.combinations(curves, 2):
         found = crossing(curves[small], curves[large])
-        error = np.std([crossing(*(random.choice(curves[n], TEMPERATURES) for n in (small, large))) for _ in range(200)])
+        error = np.std(
+            [crossing(*(random.choice(curves[n], TEMPERATURES) for n in (small, large))) for _ in range(200)]
+        )
         print(f"L = {small} and {large} cross at {found:.4f} +- {error:.4f}, {100 * (found / CRITICAL - 1):+.2f}%")
         worst = max(worst, abs(found / CRITICAL - 1))
     sys.exit(worst > 0.005)

@@ -41,7 +41,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="the length of one run")
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--vampire", type=Path, help="the absolute path of VAMPIRE")
-    options, options.more = parser.parse_known_args()
+    options, more = parser.parse_known_args()
+    options.more = more
     print("case     exchange      atoms  us a step ps a bond  set-up s  B/atom")
     with tempfile.TemporaryDirectory() as folder:
         for case in options.cases:
