@@ -74,6 +74,28 @@ static void values_are_taken_at_the_launch(void) {
   EQUAL(*(int *)download(x), 5);
 }
 
-TEST_MAIN(TEST(a_signature_describes_its_kernel), TEST(wrong_counts_kinds_and_types_are_refused),
-          TEST(numbers_that_do_not_fit_are_refused), TEST(wrong_ranges_are_refused), TEST(only_inputs_may_overlap),
-          TEST(handles_of_another_device_are_refused), TEST(values_are_taken_at_the_launch))
+/* The linker sends the library's own calls here, and not a driver's. */
+static _Atomic long allocations;
+#define COUNTED(name, call, ...)                                 \
+  void *__real_##name(__VA_ARGS__), *__wrap_##name(__VA_ARGS__); \
+  void *__wrap_##name(__VA_ARGS__) {                             \
+    allocations++;                                               \
+    return __real_##name call;                                   \
+  }
+COUNTED(malloc, (size), size_t size)
+COUNTED(calloc, (count, size), size_t count, size_t size)
+
+static void a_launch_allocates_nothing(void) {
+  weft_kernel *add = named("add");
+  const long at_first = allocations;
+  weft_buffer *x = MADE(weft_buffer_create(device, WEFT_I32, 1000));
+  const long before = allocations;
+  for (int i = 0; i < 1000; i++) OK(weft_launch(stream, add, weft_range(1000), 1, x));
+  OK(weft_stream_wait(stream));
+  CHECK(before > at_first && allocations == before);
+}
+
+TEST_MAIN(TEST(a_launch_allocates_nothing), TEST(a_signature_describes_its_kernel),
+          TEST(wrong_counts_kinds_and_types_are_refused), TEST(numbers_that_do_not_fit_are_refused),
+          TEST(wrong_ranges_are_refused), TEST(only_inputs_may_overlap), TEST(handles_of_another_device_are_refused),
+          TEST(values_are_taken_at_the_launch))

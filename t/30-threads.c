@@ -1,6 +1,7 @@
 /* The CPU's threads: how many start, that they sleep and share work, and what a fork leaves. */
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -126,6 +127,18 @@ static void any_number_of_threads_does_all_the_work(void) {
   }
 }
 
+static void a_buffers_pages_wait_for_their_first_touch(void) {
+  enum { BYTES = 64 << 20, MIDDLE = BYTES / 2 };
+  weft_buffer *x = zeros(WEFT_U8, BYTES);
+  char *middle = (char *)weft_buffer_native(x) + MIDDLE, *page = middle - (uintptr_t)middle % (size_t)getpagesize();
+  unsigned char resident;
+  CHECK(mincore(page, 1, &resident) == 0);
+  EQUAL(resident & 1, 0);
+  OK(weft_fill(stream, x, 1));
+  OK(weft_stream_wait(stream));
+  CHECK(mincore(page, 1, &resident) == 0 && resident & 1 && *middle == 1);
+}
+
 static void use_after_fork(void) {
   REFUSED(weft_stream_wait(stream), WEFT_INVALID, "before a fork");
   NOT_MADE(weft_buffer_create(device, WEFT_I32, 1), WEFT_INVALID, "before a fork");
@@ -143,7 +156,8 @@ static void a_forked_child_gets_an_error_and_can_open_the_cpu(void) {
   in_child(use_after_fork);
 }
 
-TEST_MAIN(TEST_ON("cpu", affinity_and_the_environment_set_the_count),
+TEST_MAIN(TEST_ON("cpu", a_buffers_pages_wait_for_their_first_touch),
+          TEST_ON("cpu", affinity_and_the_environment_set_the_count),
           TEST_ON("cpu", a_quota_of_either_version_sets_the_count), TEST_ON("cpu", idle_threads_sleep_and_wake),
           TEST_ON("cpu", idle_threads_take_from_a_busy_ones_share),
           TEST_ON("cpu", any_number_of_threads_does_all_the_work),

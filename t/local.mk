@@ -21,6 +21,7 @@ RUNTIME_TESTS = \
   t/40-reduce t/41-scan t/42-sort
 check_PROGRAMS += $(RUNTIME_TESTS)
 TESTS += $(RUNTIME_TESTS)
+t_02_launches_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc
 t_30_threads_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open
 
 # These drive the library through the tool.
