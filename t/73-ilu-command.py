@@ -131,6 +131,7 @@ def test_bad_files_name_their_line_and_cause():
         (clean.replace("real", "complex"), "line 1: the numbers are complex"),
         (clean.replace("general", "generic"), "line 1: 'generic' is not a symmetry"),
         (clean.replace("2 2 150", "2 2 150 1"), "line 7: '1' follows a complete entry"),
+        (clean.replace("150", "\x1b[0m"), "line 7: '?[0m' is not a finite number"),
         (clean.replace("2 2 150", "2 2"), "line 7: a finite number is missing"),
         (clean.replace("2 1 1", "2 0 1"), "line 6: a column index is 0: the file is zero-based"),
         (clean.replace("2 1 1", "5 1 1"), "line 6: a row index is 5, beyond the size of 4"),

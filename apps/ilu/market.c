@@ -1,6 +1,7 @@
 /* Reads Matrix Market strictly: every entry that the header promises, each once, and nothing else. */
 #include "market.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -75,6 +76,9 @@ PRINTF_LIKE(3) static void report(const reader *in, const char *at, const char *
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  /* A word from the file must not steer the terminal. */
+  for (char *c = message; *c; c++)
+    if (iscntrl((unsigned char)*c)) *c = '?';
   notify("%s, line %zu: %s", in->path, count_lines(in->text, at), message);
 }
 #define reject(...) (report(__VA_ARGS__), always_false())
