@@ -1,8 +1,9 @@
 /* Finds tiles: boxes of cells if the pattern comes from a grid, however irregular, and else runs of one level.
  *
- * Entries fall into three classes by their distance from the diagonal. A row's coordinate on each axis is the most
- * entries of that class on any chain of dependencies that ends in it: on a 7-point grid, the cell's x, y and z. No
- * coordinate falls along a dependency, whatever the pattern, so boxes in these coordinates cannot form a cycle.
+ * Entries fall into three classes by their distance from the diagonal: 1, near and far. Each class is a step along one
+ * axis, and a row lies at least that step beyond each row that it depends on. Rows that follow each other at distance 1
+ * are a line, which is placed as a whole. On a 7-point grid this recovers each cell's x, y and z. No coordinate falls
+ * along a dependency, whatever the pattern, so boxes in these coordinates cannot form a cycle.
  *
  * An entry (i, j) orders the two rows whichever is the greater. So one tiling serves the factorisation, the forward
  * sweep and, in reverse, the backward sweep, also where the pattern is not symmetric. */
@@ -14,7 +15,9 @@
 
 enum {
   AXES = 3,
-  LEVEL = AXES, /* the fourth coordinate counts all entries */
+  LEVEL = AXES,     /* the fourth coordinate counts all entries */
+  ORIGIN = 1 << 30, /* the x of a line that depends on no other; a later one may start further left */
+  MAGNITUDES = 32,
   SAMPLED_ROWS = 512,
   SERIAL_RUN_BITS = 7, /* a processor wants long runs of neighbouring rows */
   SERIAL_LEVEL_ROWS = 256,
@@ -39,6 +42,7 @@ typedef struct {
   const ordered_pattern *a;
   tiling_goal goal;
   point *points, extent;
+  int32_t leftmost;
   int32_t *keys; /* by row: first its box, then its piece */
   int32_t *sorted;
   uint16_t *steps;
@@ -51,19 +55,26 @@ typedef struct {
 
 static int magnitude(int32_t distance) { return 31 - __builtin_clz((unsigned)distance); }
 
-/* Deals the powers of two among the axes, so that each axis has about a third of the entries. */
-static void classify_distances(const ordered_pattern *a, point *strides) {
-  int64_t counts[32] = {0}, total = 0, before = 0;
+/* The magnitude from which distances are far: the split with the greatest variance between the two classes (Otsu's
+ * rule). A grid of one layer has no gap in its distances, and so no far ones. */
+static int find_far_magnitude(const ordered_pattern *a) {
+  double counts[MAGNITUDES] = {0}, count = 0, sum = 0;
   for (uint64_t sample = 0; sample < SAMPLED_ROWS; sample++) {
     const int32_t row = (int32_t)(sample * 2654435761U % (uint64_t)a->rows);
     const int32_t end = (int32_t)MIN(a->starts[row + 1], (int64_t)a->starts[row] + 2 * LONG_HALF);
     for (int32_t entry = a->starts[row]; entry < end; entry++)
-      if (a->columns[entry] != row) counts[magnitude(abs(a->columns[entry] - row))]++, total++;
+      if (abs(a->columns[entry] - row) > 1) counts[magnitude(abs(a->columns[entry] - row))]++;
   }
-  for (int bits = 0; bits < 32; before += counts[bits++]) {
-    strides[bits] = (point){.at[LEVEL] = 1};
-    strides[bits].at[AXES * (2 * before + counts[bits]) / (2 * total + 1)] = 1;
+  for (int bits = 0; bits < MAGNITUDES; bits++) count += counts[bits], sum += bits * counts[bits];
+  int far = MAGNITUDES;
+  double near_count = 0, near_sum = 0, best = 0;
+  for (int bits = 1; (near_count += counts[bits]) < count; bits++) {
+    near_sum += bits * counts[bits];
+    const double gap = near_count ? (sum - near_sum) / (count - near_count) - near_sum / near_count : 0;
+    const double variance = near_count * (count - near_count) * gap * gap;
+    if (gap > 1.5 && variance > best) best = variance, far = bits + 1;
   }
+  return far;
 }
 
 static inline point beyond(point least, point from, point stride) {
@@ -71,20 +82,45 @@ static inline point beyond(point least, point from, point stride) {
   return least;
 }
 
-static void place_rows(workshop *shop) {
-  const int32_t *starts = shop->a->starts, *columns = shop->a->columns, *diagonals = shop->a->diagonals;
-  point strides[32], *points = shop->points, extent = {{0}};
-  classify_distances(shop->a, strides);
-  for (int32_t row = 0, rows = shop->a->rows; row < rows; row++) {
-    const int32_t diagonal = diagonals[row], end = starts[row + 1];
+/* Finds the levels of the line that starts at `first`, and the least place for its start. Gives the line's end. */
+static int32_t measure_line(const ordered_pattern *a, const point *strides, point *points, int32_t first,
+                            point *start) {
+  const int32_t *starts = a->starts, *columns = a->columns, *diagonals = a->diagonals;
+  point least = {{0}};
+  int32_t row = first;
+  do {
     point here = points[row];
-    for (int32_t entry = starts[row]; entry < diagonal; entry++)
+    for (int32_t entry = starts[row], diagonal = diagonals[row]; entry < diagonal; entry++)
       here = beyond(here, points[columns[entry]], strides[magnitude(row - columns[entry])]);
     points[row] = here;
-    for (int32_t entry = diagonal + 1; entry < end; entry++)
-      points[columns[entry]] = beyond(points[columns[entry]], here, strides[magnitude(columns[entry] - row)]);
-    extent = beyond(extent, here, (point){{0}});
+    least = beyond(least, here, (point){{first - row}});
+    row++;
+  } while (row < a->rows && diagonals[row] > starts[row] && columns[diagonals[row] - 1] == row - 1);
+  if (least.at[0] == 0) least.at[0] = ORIGIN;
+  *start = least;
+  return row;
+}
+
+static void place_rows(workshop *shop) {
+  const ordered_pattern *a = shop->a;
+  const int32_t *starts = a->starts, *columns = a->columns, *diagonals = a->diagonals;
+  const int far = find_far_magnitude(a);
+  point strides[MAGNITUDES], *points = shop->points, extent = {{0}}, start;
+  for (int bits = 0; bits < MAGNITUDES; bits++)
+    strides[bits] = (point){{bits == 0, bits && bits < far, bits >= far, 1}};
+  shop->leftmost = ORIGIN;
+  for (int32_t row = 0; row < a->rows;) {
+    const int32_t first = row, end = measure_line(a, strides, points, first, &start);
+    shop->leftmost = MIN(shop->leftmost, start.at[0]);
+    for (; row < end; row++) {
+      const point here = {{start.at[0] + (row - first), start.at[1], start.at[2], points[row].at[LEVEL]}};
+      points[row] = here;
+      for (int32_t entry = starts[row + 1] - 1; entry > diagonals[row] && columns[entry] >= end; entry--)
+        points[columns[entry]] = beyond(points[columns[entry]], here, strides[magnitude(columns[entry] - row)]);
+    }
+    extent = beyond(extent, points[end - 1], (point){{0}});
   }
+  extent.at[0] -= shop->leftmost;
   shop->extent = extent;
 }
 
@@ -109,7 +145,8 @@ static int32_t key_by_boxes(workshop *shop) {
   const int32_t across = (extent[0] >> bits[0]) + 1, along = (extent[1] >> bits[1]) + 1;
   for (int32_t row = 0, rows = shop->a->rows; row < rows; row++) {
     const int32_t *at = shop->points[row].at;
-    shop->keys[row] = ((at[2] >> bits[2]) * along + (at[1] >> bits[1])) * across + (at[0] >> bits[0]);
+    shop->keys[row] =
+        ((at[2] >> bits[2]) * along + (at[1] >> bits[1])) * across + ((at[0] - shop->leftmost) >> bits[0]);
   }
   return (int32_t)count_boxes(shop, bits);
 }
