@@ -151,6 +151,7 @@ def test_bad_files_name_their_line_and_cause():
     refused(clean, "line 2: a right-hand side is one column", "--rhs", "A.mtx")
     refused(clean, "line 3: the entry (2, 1) is repeated", "--rhs", write("b.mtx", "4 1 2\n2 1 1\n2 1 1\n"))
     refused(clean.replace("150", "1e60"), "1e+60 is beyond the range of f32", "--precision", "f32")
+    refused(clean, "4e-60 is beyond the range", "--precision", "f32", "--rhs", write("b.mtx", column(B * 1e-60)))
     ilu("absent.mtx", status=1, says="cannot read absent.mtx")
 
 

@@ -162,6 +162,13 @@ bool output_possible(const char *path) {
   return possible;
 }
 
+bool output_is_file(const char *path, const char *other) {
+  struct stat first, second;
+  if (!path || !other || strcmp(path, "-") == 0) return false;
+  if (stat(path, &first) != 0 || stat(other, &second) != 0) return strcmp(path, other) == 0;
+  return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 bool has_extension(const char *path, const char *extension) {
   const char *dot = strrchr(path, '.');
   return dot && strcasecmp(dot, extension) == 0;

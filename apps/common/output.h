@@ -34,6 +34,10 @@ bool output_possible(const char *path);
 /* Whether `path` is where standard output goes, which --json needs for itself. NULL is not. */
 bool output_is_stdout(const char *path);
 
+/* Whether writing `path` would replace `other`, an input or another output. Either may be NULL, and then it would not.
+ */
+bool output_is_file(const char *path, const char *other);
+
 /* Whether `path` ends in `extension` (".png"), in either letter case. */
 bool has_extension(const char *path, const char *extension);
 

@@ -4,22 +4,19 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/stepper.h"
 #include "market.h"
 
 enum { GRID_BLOCK = 3 };
 
 static bool upload(const problem *system, weft_buffer *to, const double *numbers) {
   const size_t count = weft_buffer_count(to);
-  if (weft_buffer_type(to) != WEFT_F32)
-    return weft_write(system->stream, to, numbers, count * sizeof *numbers) == WEFT_OK || complain_weft();
-  float *narrow = allocate(count, sizeof *narrow);
-  bool done = narrow;
-  for (size_t i = 0; done && i < count; i++)
-    done = isfinite(narrow[i] = (float)numbers[i]) ||
-           complain("%s: %g is beyond the range of f32; use --precision f64", system->name, numbers[i]);
-  done = done && (weft_write(system->stream, to, narrow, count * sizeof *narrow) == WEFT_OK || complain_weft());
-  free(narrow);
-  return done;
+  double largest = 0;
+  if (weft_buffer_type(to) == WEFT_F32)
+    for (size_t i = 0; i < count; i++) largest = fmax(largest, fabs(numbers[i]));
+  if (largest != 0 && !isnormal((float)largest))
+    return complain("%s: %g is beyond the range of f32; use --precision f64", system->name, largest);
+  return write_reals(system->stream, weft_whole(to), numbers);
 }
 
 static bool renew(const problem *system, weft_buffer **buffer, weft_type type, size_t count) {
@@ -71,17 +68,11 @@ weft_ilu_status problem_solve(const problem *system, weft_ilu *ilu, const weft_i
 }
 
 bool problem_save(const problem *system, const char *path) {
-  const size_t length = matrix_length(&system->a), size = weft_type_size(weft_buffer_type(system->x));
-  const bool is_narrow = size == sizeof(float);
+  const size_t length = matrix_length(&system->a);
   double *x = allocate(length, sizeof *x);
-  float *narrow = allocate(is_narrow ? length : 0, sizeof *narrow);
-  bool done = x && narrow &&
-              (weft_read(system->stream, system->x, is_narrow ? (void *)narrow : x, length * size) == WEFT_OK ||
-               complain_weft());
-  for (size_t i = 0; done && is_narrow && i < length; i++) x[i] = narrow[i];
-  done = done && market_write_vector(path, x, length, system->a.block);
+  const bool done = x && read_reals(system->stream, weft_whole(system->x), x) &&
+                    market_write_vector(path, x, length, system->a.block);
   free(x);
-  free(narrow);
   return done;
 }
 

@@ -3,8 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "common/numbers.h"
 #include "common/output.h"
@@ -76,13 +74,6 @@ static void parse_options(request *asked, int argc, char **argv) {
       .solver = solver, .tolerance = tolerance, .max_iterations = (int32_t)iterations, .restart = (int32_t)restart};
 }
 
-static bool is_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  if (!a || !b || strcmp(a, "-") == 0) return false;
-  if (stat(a, &first) != 0 || stat(b, &second) != 0) return strcmp(a, b) == 0;
-  return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 /* The solutions, then the history and the plot, which may be NULL. */
 static const char *output_at(const request *asked, size_t index) {
   const size_t count = asked->outputs.count;
@@ -93,9 +84,9 @@ static void check_output(const request *asked, size_t index) {
   const char *path = output_at(asked, index);
   if (asked->line.json && output_is_stdout(path)) usage_error("--json needs standard output for itself");
   for (size_t k = 0; k < index; k++)
-    if (is_same_file(path, output_at(asked, k))) usage_error("%s is named for two outputs", path);
+    if (output_is_file(path, output_at(asked, k))) usage_error("%s is named for two outputs", path);
   for (size_t k = 0; k < (size_t)asked->line.operand_count + asked->rhs.count; k++)
-    if (is_same_file(path, k < asked->rhs.count ? asked->rhs.items[k] : asked->line.operands[k - asked->rhs.count]))
+    if (output_is_file(path, k < asked->rhs.count ? asked->rhs.items[k] : asked->line.operands[k - asked->rhs.count]))
       usage_error("%s is an input, and would be overwritten", path);
 }
 
