@@ -46,7 +46,7 @@ static double check_options(const block_matrix *a, weft_ilu_options options) {
 }
 
 static void check_patterns(weft_ilu_options options) {
-  for (pattern_kind kind = 0; kind < PATTERN_KINDS; kind++) {
+  for (pattern_kind kind = 0; kind < FULL; kind++) {
     const block_matrix a = make_matrix(kind, ROWS, 2);
     for (options.method = WEFT_ILU_ILU0; options.method <= WEFT_ILU_DILU; options.method++) {
       context("pattern %d, method %d, tiles of %d", kind, options.method, options.tile_rows);
@@ -96,6 +96,14 @@ static void every_column_of_the_inverse(void) {
     unit[i] = 1;
     NEAR(distance(length, applied(ilu, length, unit), reference_apply(factors, unit)), 0, 1e-14);
   }
+  weft_ilu_destroy(ilu);
+}
+
+static void full_rows_make_an_exact_factorisation(void) {
+  const block_matrix a = make_matrix(FULL, 70, 2);
+  const double *r = random_vector(matrix_length(&a));
+  weft_ilu *ilu = factorised(&a, (weft_ilu_options){.shape = is_slow_to_compile() ? WEFT_ILU_SERIAL : WEFT_ILU_WIDE});
+  NEAR(relative_residual(&a, r, applied(ilu, matrix_length(&a), r)), 0, 1e-14);
   weft_ilu_destroy(ilu);
 }
 
@@ -154,6 +162,14 @@ static void a_grid_becomes_boxes_in_little_memory(void) {
   EQUAL(info->levels, 6 + 7 + 4 - 2);
   CHECK(info->preconditioner_bytes < 1.3 * (double)info->matrix_bytes);
   NEAR(error_of(ilu, &a), 0, 1e-13);
+  weft_ilu_destroy(ilu);
+}
+
+static void a_reservoir_becomes_boxes_too(void) {
+  const block_matrix a = make_matrix(RESERVOIR, 30000, 2);
+  weft_ilu *ilu = factorised(&a, (weft_ilu_options){.shape = WEFT_ILU_WIDE});
+  CHECK(2 * weft_ilu_describe(ilu)->levels < weft_ilu_describe(ilu)->row_levels);
+  NEAR(error_of(ilu, &a), 0, 1e-14);
   weft_ilu_destroy(ilu);
 }
 
@@ -256,9 +272,10 @@ static void dense_rows_and_columns_cost_their_length(void) {
 
 TEST_MAIN(TEST(every_pattern), TEST_ON("cpu", every_pattern_in_wide_tiles), TEST(every_pattern_in_serial_tiles),
           TEST(every_pattern_in_colours), TEST(every_block_size), TEST(wide_tiles_with_other_options),
-          TEST(every_column_of_the_inverse), TEST(the_methods_differ_only_where_there_are_triangles),
-          TEST(the_schedules_give_the_same_bits), TEST(narrow_storage_rounds_and_saves_memory),
-          TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory), TEST(new_values_replace_the_factors),
+          TEST(every_column_of_the_inverse), TEST(full_rows_make_an_exact_factorisation),
+          TEST(the_methods_differ_only_where_there_are_triangles), TEST(the_schedules_give_the_same_bits),
+          TEST(narrow_storage_rounds_and_saves_memory), TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory),
+          TEST_ON("cpu", a_reservoir_becomes_boxes_too), TEST(new_values_replace_the_factors),
           TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
           TEST(a_singular_row_is_named_and_leaves_no_trace), TEST(no_nan_makes_a_sweep_hang),
           TEST(dense_rows_and_columns_cost_their_length))

@@ -26,11 +26,16 @@ static void link_wells(entry_set *set, long cells) {
       link_both(set, well, random_below(cells));
 }
 
+/* Outside an ellipse, or by chance. */
+static bool is_inactive(long x, long y, long nx, long ny) {
+  return hypot((x + 0.5) / nx - 0.5, (y + 0.5) / ny - 0.5) > 0.52 || random_below(10) == 0;
+}
+
 static void link_grid(entry_set *set, long nx, long ny, bool is_reservoir) {
   const long layer = nx * ny, cells = set->rows;
   long *numbers = memory((size_t)(cells + 4 * layer), sizeof *numbers), count = 0;
   for (long cell = 0; cell < cells + 4 * layer; cell++)
-    numbers[cell] = cell >= cells || (is_reservoir && random_below(8) == 0) ? -1 : count++;
+    numbers[cell] = cell >= cells || (is_reservoir && is_inactive(cell % nx, cell / nx % ny, nx, ny)) ? -1 : count++;
   set->rows = (int32_t)count + 3 * is_reservoir;
   for (long cell = 0; cell < cells; cell++) {
     const long x = cell % nx, y = cell / nx % ny, throw = is_reservoir && x == nx / 2 && y > 2;
@@ -47,6 +52,7 @@ static void link_row(entry_set *set, pattern_kind kind, long row) {
   if (kind == BAND)
     for (long column = row > 3 ? row - 3 : 0; column < set->rows && column <= row + 2; column++)
       link_rows(set, row, column);
+  for (long column = 0; kind == FULL && column < set->rows; column++) link_rows(set, row, column);
   if (kind == ARROW) link_both(set, row, 0), link_both(set, row, set->rows - 1);
   if (kind != RANDOM && kind != LOWER && kind != UPPER) return;
   for (long k = row % 50 ? random_below(7) : 30; k > 0; k--) {
@@ -60,7 +66,7 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 static block_matrix make_pattern(pattern_kind kind, int32_t rows, int32_t block, long nx, long ny) {
-  entry_set set = {.rows = rows, .capacity = 12 * (size_t)rows + 2000};
+  entry_set set = {.rows = rows, .capacity = 12 * (size_t)rows + 5000};
   set.keys = memory(set.capacity, sizeof *set.keys);
   if (kind == GRID || kind == RESERVOIR) link_grid(&set, nx, ny, kind == RESERVOIR);
   for (long row = 0; row < set.rows; row++) link_rows(&set, row, row), link_row(&set, kind, row);

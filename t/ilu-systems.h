@@ -16,7 +16,7 @@ typedef enum {
   BAND, /* one chain of dependencies, with many triangles */
   DIAGONAL,
   ARROW, /* the first and the last row and column are dense */
-  PATTERN_KINDS
+  FULL   /* up to 70 rows */
 } pattern_kind;
 
 /* About `rows` block rows. The diagonal blocks dominate, but only after their rows are rotated, so they need pivoting.

@@ -16,7 +16,7 @@ libweft_ilu_la_SOURCES = \
 
 ILU_KERNELS = \
   kernels/ilu/blocks.weft kernels/ilu/factor.weft kernels/ilu/krylov.weft kernels/ilu/partials.weft \
-  kernels/ilu/preconditioner.weft kernels/ilu/product.weft kernels/ilu/real.weft kernels/ilu/records.h \
+  kernels/ilu/pattern.weft kernels/ilu/preconditioner.weft kernels/ilu/product.weft kernels/ilu/real.weft kernels/ilu/records.h \
   kernels/ilu/storage.weft kernels/ilu/sweep_serial.weft kernels/ilu/sweep_wide.weft
 EXTRA_DIST += $(ILU_KERNELS)
 nodist_libweft_ilu_la_SOURCES = apps/ilu/lib/embedded.c

@@ -8,8 +8,10 @@
 
 enum {
   WIDE_SLICE = 32,
-  WIDE_TILE_ROWS = 64,
+  LEAST_WIDE_TILE_ROWS = 32, /* by default a tile is one wave, which needs no barriers */
+  KEPT_NUMBERS = 96,         /* for each row in shared memory */
   MOST_WIDE_TILE_ROWS = 1024,
+  SHARED_PADDING = 128,
   MOST_HELD = 12,
   HELD_NUMBERS = 54, /* what a sweep's registers hold; three blocks of any size are allowed too */
   OVERHANG = 3,      /* numbers that a vector load may read past the last block */
@@ -62,8 +64,8 @@ static bool resolve_options(weft_ilu *ilu, tiling_goal *goal) {
   const int most_items = MIN(traits->max_group_size, MOST_WIDE_TILE_ROWS);
   /* A processor's tiles are as large as leaves some dozens to each thread. */
   if (!is_forced)
-    options->tile_rows =
-        is_wide ? MIN(WIDE_TILE_ROWS, most_items) : MIN(MAX(ilu->rows / traits->units / 32, 256), 4096);
+    options->tile_rows = is_wide ? MIN(MAX(traits->lanes, LEAST_WIDE_TILE_ROWS), most_items)
+                                 : MIN(MAX(ilu->rows / traits->units / 32, 256), 4096);
   *goal = (tiling_goal){is_wide, options->tile_rows, is_forced, traits->units};
   ilu->items = is_wide ? options->tile_rows : 1;
 
@@ -122,16 +124,24 @@ static weft_type factor_type(const weft_ilu_options *options, bool is_diagonal) 
   return is_full ? options->precision : WEFT_F32;
 }
 
+static int count_kept(const weft_ilu *ilu, const layout *slots) {
+  const size_t pair = 2 * (size_t)ilu->block * (size_t)ilu->block;
+  const size_t bytes = (pair * weft_type_size(ilu->info.options.precision) + 2 * sizeof(int32_t)) * (ilu->items + 1U);
+  const size_t room = weft_device_traits(ilu->device)->shared_bytes - SHARED_PADDING;
+  return MIN(slots->width, (int)MIN(KEPT_NUMBERS / pair, room / bytes));
+}
+
 static bool load_kernels(weft_ilu *ilu, const layout *slots) {
   const weft_ilu_options *options = &ilu->info.options;
   char defines[256];
   snprintf(defines, sizeof defines,
            "-DBLOCK=%d -DREAL_BITS=%zu -DFACTOR=%s -DINVERSE=%s -DITEMS=%d -DSLICE=%d -DWIDTH=%d -DHELD=%d "
-           "-DHAS_REST=%d -DWAITS=%d -DREORDERED=%d",
+           "-DHAS_REST=%d -DKEPT=%d -DWAITS=%d -DREORDERED=%d",
            ilu->block, 8 * weft_type_size(options->precision),
            factor_type(options, false) == WEFT_F64 ? "double" : "float",
            factor_type(options, true) == WEFT_F64 ? "double" : "float", ilu->items, slots->slice, slots->width,
-           slots->held, slots->has_rest, options->schedule == WEFT_ILU_SINGLE, options->ordering != WEFT_ILU_NATURAL);
+           slots->held, slots->has_rest, count_kept(ilu, slots), options->schedule == WEFT_ILU_SINGLE,
+           options->ordering != WEFT_ILU_NATURAL);
   ilu->module = weft_module_from_files(ilu->device, weft_ilu_kernels, "preconditioner.weft", defines);
   return ilu_made(ilu->factorise = weft_module_kernel(ilu->module, "factorise")) &&
          ilu_made(ilu->forward = weft_module_kernel(ilu->module, "forward")) &&
@@ -172,7 +182,7 @@ static bool make_arrays(weft_ilu *ilu, const weft_ilu_pattern *natural, const or
       [FACTOR_FLAGS] = {WEFT_I32, tiles, NULL},
       [SINGULAR_ROW] = {WEFT_I32, 1, NULL},
       [NEVER_STOP] = {WEFT_I32, 1, NULL},
-      [HALFWAY] = {options->precision, is_wide * ilu->length, NULL},
+      [HALFWAY] = {options->precision, (is_wide && options->schedule == WEFT_ILU_SINGLE) * ilu->length, NULL},
       [GRAPH_INPUT] = {options->precision, has_graph * ilu->length, NULL},
       [GRAPH_OUTPUT] = {options->precision, has_graph * ilu->length, NULL},
   };

@@ -50,11 +50,12 @@ struct weft_ilu {
   weft_kernel *factorise, *forward, *backward;
   weft_graph *apply_graph, *factor_graph;
   weft_span values;
+  int32_t epoch; /* counts factorisations */
   bool is_factorised;
   krylov_space *space;
 };
 
-/* The first arguments of the kernels in factor.weft. */
+/* The first arguments of the kernels in pattern.weft and factor.weft. */
 #define PATTERN_ARGUMENTS(ilu)                                                                               \
   (ilu)->padded_rows, (ilu)->arrays[TILES], ORDERED(ilu, ROWS), ORDERED(ilu, STARTS), ORDERED(ilu, COLUMNS), \
       (ilu)->arrays[DIAGONALS], (ilu)->arrays[POSITIONS], (ilu)->arrays[REST]

@@ -35,13 +35,13 @@ static batch batch_at(const weft_ilu *ilu, int32_t number) {
 
 static weft_status launch_factorisation(const weft_ilu *ilu) {
   weft_buffer *const *arrays = ilu->arrays;
-  weft_status status = weft_fill(ilu->stream, arrays[SINGULAR_ROW], INT32_MAX);
-  if (ilu->info.options.schedule == WEFT_ILU_SINGLE) weft_fill(ilu->stream, arrays[FACTOR_FLAGS], 0);
+  weft_status status = WEFT_OK;
   for (int32_t number = 0; status == WEFT_OK && number < count_batches(ilu); number++) {
     const batch tiles = batch_at(ilu, number);
-    status = weft_launch(ilu->stream, ilu->factorise, tiles.range, PATTERN_ARGUMENTS(ilu), tiles.first, arrays[NEEDS],
-                         arrays[STEPS], arrays[PARTNERS], arrays[SOURCES], ilu->values, arrays[FACTORS],
-                         arrays[INVERSES], arrays[TICKETS], arrays[FACTOR_FLAGS], arrays[SINGULAR_ROW]);
+    status =
+        weft_launch(ilu->stream, ilu->factorise, tiles.range, PATTERN_ARGUMENTS(ilu), tiles.first, ilu->epoch,
+                    arrays[NEEDS], arrays[STEPS], arrays[LINKS], arrays[PARTNERS], arrays[SOURCES], ilu->values,
+                    arrays[FACTORS], arrays[INVERSES], arrays[TICKETS], arrays[FACTOR_FLAGS], arrays[SINGULAR_ROW]);
   }
   return status;
 }
@@ -62,6 +62,8 @@ static bool factorise(weft_ilu *ilu, weft_span values) {
     launch_factorisation(ilu);
     if (!ilu_made(ilu->factor_graph = weft_record_end(ilu->stream))) return false;
   }
+  if (!ilu->is_factorised) weft_fill(ilu->stream, ilu->arrays[SINGULAR_ROW], INT32_MAX);
+  ilu->epoch = ilu->epoch % INT32_MAX + 1;
   if (ilu->factor_graph)
     weft_replay(ilu->stream, ilu->factor_graph);
   else
