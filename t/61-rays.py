@@ -201,6 +201,8 @@ def test_bad_input_is_named_with_its_place():
     geodesic("rays", "short.csv", status=1, says=["short.csv", "inclination_deg"])
     Path("mine.weft").write_text((EXAMPLES / "hayward.weft").read_text().replace("p.core *", "p.cor *", 1))
     geodesic("rays", "bad.csv", "--metric", "mine.weft", status=1, says="mine.weft:7")
+    Path("mine.weft").write_text(tap.indented_example("geodesic.md").replace("dual_neg", ""))
+    geodesic("rays", "bad.csv", "--metric", "mine.weft", status=1, says="signature -+++")
 
 
 tap.main(globals())

@@ -227,6 +227,7 @@ def test_bad_input_is_named():
         ("pendulum g=1e300 --precision f32", 1, "g: "),
         ("pendulum --times 5,3 --t-end 10", 1, "does not come after"),
         ("pendulum --times 5 --t-end 4", 1, "outside the run"),
+        ("pendulum --t-start 1e9 --t-end 1000000001 --precision f32", 1, "f32 cannot hold"),
         ("pendulum --step 1e-6", 1, "--max-steps"),
         ("pendulum --plot a.svg --plot-state g", 1, "no state g"),
         ("pendulum --samples 0", 2, "samples"),

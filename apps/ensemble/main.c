@@ -38,6 +38,10 @@ static bool settle_times(ensemble *run, const request *asked) {
   double *times = run->times = asked->times;
   const double end = !isnan(asked->end) ? asked->end : count ? times[count - 1] : run->system.end;
   if (isnan(end)) return complain("%s has no end time of its own; give --t-end", run->system.name);
+  const double span = end - run->start, span_in_f32 = (double)(float)end - (float)run->start;
+  if (run->engine.precision == WEFT_F32 && !(fabs(span_in_f32 - span) <= run->engine.tolerance * fabs(span)))
+    return complain("f32 cannot hold the times %.15g and %.15g to the tolerance; start nearer to 0, or use f64",
+                    run->start, end);
   const double direction = end < run->start ? -1 : 1;
   for (size_t i = 0; i < count; i++) {
     if ((times[i] - run->start) * direction < 0 || (end - times[i]) * direction < 0)

@@ -175,6 +175,9 @@ static const char *disc_problem(const world *place, const viewpoint *view) {
 const char *view_problem(const world *place, const viewpoint *view) {
   const double *hole = view->hole;
   if (fabs(view->spin) > 1) return problem("a spin of %s is beyond 1", show_real(view->spin).text);
+  if (!hole[HOLE_HAS_SIGNATURE])
+    return problem("far from the hole, %s is not finite with the signature -+++ at a spin of %g", place->metric,
+                   view->spin);
   if (is_named(place, "schwarzschild") && view->spin != 0)
     return problem("schwarzschild has no spin, but it is %g; use --metric kerr", view->spin);
   if (is_named(place, "kerr-newman") && hole[HOLE_HORIZON] == 0)

@@ -24,7 +24,8 @@ enum {
   HOLE_ISCO,    /* 0 if there is none */
   HOLE_ISCO_ENERGY,
   HOLE_ISCO_MOMENTUM,
-  HOLE_LAST_ORBIT, /* without an ISCO, the least radius at which a circular orbit was found */
+  HOLE_LAST_ORBIT,    /* without an ISCO, the least radius at which a circular orbit was found */
+  HOLE_HAS_SIGNATURE, /* 1 if far away it is -+++ */
   HOLE_FIELDS
 };
 
