@@ -63,7 +63,7 @@ def test_units_and_repeats():
     append("input", "dimensions:unit-cell-size = 300 !pm\ndimensions:system-size = 1.2 !nm\nsim:time-step = 0.1 !fs")
     append("input", "sim:applied-field-strength = 20 !kOe\nsim:temperature = 0 !K\nsim:total-time-steps = 2e1")
     append("input", "create:periodic-boundaries-x = false\ncreate:sphere\ncreate:full\nsim=applied-field-angle-phi:0")
-    append("system.mat", f"material:exchange-matrix = {J / 1.602176487e-22!r} !meV")
+    append("system.mat", f"materials:exchange-matrix = {J / 1.602176487e-22!r} !meV")
     spin.close(spin.table(), clean, 1e-13 * np.abs(clean))
 
 
@@ -88,6 +88,15 @@ def test_each_shell_has_its_own_exchange():
     spin.write({**settings, "exchange:interaction-range": 3.5}, [values], "exchange-energy")
     expected = -8 / 2 * np.dot([6, 12, 8, 6, 24, 24, 12, 30, 24, 24], list(values.values()))
     spin.close(spin.table() / expected, 1, 1e-13)
+
+
+def test_a_hundred_layers():
+    """A chain of one atom for each material, whose bond to the next has an exchange of its own."""
+    layers = [{"minimum-height": i / 100, "maximum-height": (i + 1) / 100} for i in range(100)]
+    for i in range(1, 100):
+        layers[i - 1][f"exchange-matrix[{i + 1}]"] = layers[i][f"exchange-matrix[{i}]"] = i * 1e-23
+    spin.write({"dimensions:system-size": (3, 3, 300)}, layers, "material-exchange-energy")
+    spin.close(spin.table() / -1e-23, [*(np.arange(99) + 0.5), 49.5], 1e-10)
 
 
 def test_the_box():

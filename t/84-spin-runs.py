@@ -48,6 +48,13 @@ def test_curie_reaches_its_last_temperature():
         assert np.loadtxt("output")[:, :2].tolist() == [[45, 0], [90, 0.1], [135, 0.2], [180, 0.3]]
 
 
+def test_more_temperatures_than_fit_side_by_side_run_in_rounds():
+    spin.write({**CURIE, "sim:maximum-temperature": 410, "dimensions:system-size": 1}, [MATERIAL], MEANS)
+    assert 1 < spin.run("--side-by-side")["replicas"] < 4101
+    got = np.loadtxt("output")
+    spin.close(got[:, :2], np.arange(4101)[:, None] * [45, 0.1] + [45, 0], 1e-9)
+
+
 def test_hysteresis_goes_down_and_up():
     spin.write(LOOP, [MATERIAL], MEANS)
     assert spin.table()[:, [0, 2]].tolist() == [[45, 1], [75, 0], [105, -1], [135, -1], [165, 0], [195, 1]]
@@ -102,7 +109,7 @@ def test_the_fastest_format_is_chosen():
     spin.write({}, [MATERIAL])
     assert spin.run()["exchange"] == "stencil"
     hollow = {"create:sphere": True, "dimensions:system-size": 240, "dimensions:particle-size": 230}
-    spin.write(hollow, [MATERIAL, {"core-shell-size": 0.93, "non-magnetic": True}])
+    spin.write(hollow, [MATERIAL, {"core-shell-size": 0.97, "non-magnetic": True}])
     assert spin.run()["exchange"] == "ell"
 
 

@@ -50,7 +50,7 @@ static bool plan_format(engine *it, const tuning *shape, int format, double room
 static bool is_wasteful(const engine *it) {
   const layout *plan = &it->plan;
   const double lanes = (double)(it->all_atoms.rows - 1) * plan->shape.tiles * plan->shape.tile;
-  if (plan->format == FORMAT_STENCIL) return lanes > 3.0 * it->system->atoms.atoms + 4096;
+  if (plan->format == FORMAT_STENCIL) return lanes > (double)plan->shape.waste * it->system->atoms.atoms + 4096;
   return plan->format == FORMAT_ELL && lanes * plan->longest_row > 2.0 * (double)count_bonds(it->system);
 }
 
@@ -68,7 +68,8 @@ static bool choose_format(engine *it) {
     if (!plan_format(it, &shape, format, 0.95 * (double)room)) return false;
     least = MIN(least, it->facts.device_bytes);
     if (!it->facts.replicas) continue;
-    if (!layout_fill(&it->plan) || !schedule_add(&it->all_atoms, &it->plan, NULL, 0)) return false;
+    if (!layout_fill(&it->plan, it->built.uses[METHOD_METROPOLIS]) || !schedule_add(&it->all_atoms, &it->plan, NULL, 0))
+      return false;
     if (forced || !is_wasteful(it)) return true;
     fallback = format;
   }
@@ -178,15 +179,14 @@ static bool upload_axes(engine *it) {
 
 static bool upload_colours(engine *it) {
   schedule list = {0};
-  int *colours = colour_sites(it->system, &it->facts.colours);
-  bool good = colours && (it->colour_rows = allocate((size_t)it->facts.colours + 1, sizeof(int)));
+  it->facts.colours = it->plan.colour_count;
+  bool good = (it->colour_rows = allocate((size_t)it->facts.colours + 1, sizeof(int)));
   for (int colour = 0; good && colour < it->facts.colours; colour++) {
-    good = schedule_add(&list, &it->plan, colours, colour);
+    good = schedule_add(&list, &it->plan, it->plan.colours, colour);
     it->colour_rows[colour + 1] = (int)list.rows;
   }
   if (good) it->by_colour = upload_schedule(it, &list);
   schedule_free(&list);
-  free(colours);
   return good;
 }
 

@@ -86,29 +86,43 @@ int bond_offset(const layout *plan, int basis, const bond *link) {
   return (link->to - basis) * plan->basis_slots + cell_offset(plan, link->shift);
 }
 
-bool layout_fill(layout *plan) {
+/* Where the program is Monte Carlo a matrix keeps each colour's atoms together, so that a launch has full tiles. Gives
+ * the first slot of each colour, or of all atoms. */
+static int *first_slots(const layout *plan, bool by_colour) {
   const structure *atoms = &plan->system->atoms;
-  if (plan->slots > INT_MAX)
-    return complain("the %s format needs %.3g slots, but the limit is %d", format_names[plan->format],
-                    (double)plan->slots, INT_MAX);
+  int *first = allocate((size_t)plan->colour_count + 1, sizeof *first);
+  if (!first || !by_colour) return first;
+  for (int site = 0; site < atoms->sites; site++) first[plan->colours[site] + 1] += atoms->species[site] != VACANT;
+  for (int colour = 0; colour < plan->colour_count; colour++) first[colour + 1] += first[colour];
+  return first;
+}
+
+bool layout_fill(layout *plan, bool coloured) {
+  const structure *atoms = &plan->system->atoms;
+  const bool is_stencil = plan->format == FORMAT_STENCIL;
+  const bool by_colour = coloured && !is_stencil && plan->system->all->run.method == METHOD_METROPOLIS;
+  int *next;
   if (!(plan->slot_of = allocate((size_t)atoms->sites, sizeof(int))) ||
-      !(plan->site_of = allocate((size_t)plan->slots, sizeof(int))))
+      !(plan->site_of = allocate((size_t)plan->slots, sizeof(int))) ||
+      (coloured && !(plan->colours = colour_sites(plan->system, &plan->colour_count))) ||
+      !(next = first_slots(plan, by_colour)))
     return false;
   memset(plan->site_of, -1, (size_t)plan->slots * sizeof(int));
   place at = {0};
-  for (int site = 0, atom = 0; site < atoms->sites; site++, next_place(atoms, &at)) {
+  for (int site = 0; site < atoms->sites; site++, next_place(atoms, &at)) {
     plan->slot_of[site] = -1;
     if (atoms->species[site] == VACANT) continue;
-    plan->slot_of[site] = plan->format == FORMAT_STENCIL
-                              ? at.basis * plan->basis_slots + plan->margin + cell_offset(plan, at.cell)
-                              : atom++;
+    plan->slot_of[site] = is_stencil ? at.basis * plan->basis_slots + plan->margin + cell_offset(plan, at.cell)
+                                     : next[by_colour ? plan->colours[site] : 0]++;
     plan->site_of[plan->slot_of[site]] = site;
   }
+  free(next);
   return true;
 }
 
 void layout_free(layout *plan) {
   free(plan->halo);
+  free(plan->colours);
   free(plan->slot_of);
   free(plan->site_of);
   *plan = (layout){0};

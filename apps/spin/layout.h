@@ -19,6 +19,7 @@ typedef struct {
   int list;        /* even a full lattice takes its tiles from a list, which lets `block` order them */
   int keep;        /* the corrector reads the predictor's noise and does not draw it again */
   int reverse;     /* the corrector goes through the atoms backwards */
+  int waste;       /* slots for each atom beyond which a matrix is faster than the stencil */
   int block[3];    /* cells in the blocks that are worked through one by one, for the caches' sake */
 } tuning;
 
@@ -30,19 +31,20 @@ typedef struct {
   tuning shape;
   int format;
   bool unrolled, joined, listed, has_images;
-  int wrapped_axes;        /* a bit each */
-  int bases;               /* 1 for a matrix */
-  int pitch[3];            /* cells and the gap after them */
-  int margin, basis_slots; /* slots before a basis site's first cell, and from one basis site to the next */
-  int64_t slots;           /* may be more than the int that a slot is, until layout_fill */
-  int longest_row, batch;  /* bonds, with padding; and how many of them one pass takes */
-  int (*halo)[3][2];       /* for each basis site, how far bonds reach to it below and above the box */
-  int *slot_of, *site_of;  /* -1 where there is no atom */
+  int wrapped_axes;           /* a bit each */
+  int bases;                  /* 1 for a matrix */
+  int pitch[3];               /* cells and the gap after them */
+  int margin, basis_slots;    /* slots before a basis site's first cell, and from one basis site to the next */
+  int64_t slots;              /* layout_fill needs this to fit an int */
+  int longest_row, batch;     /* bonds, with padding; and how many of them one pass takes */
+  int (*halo)[3][2];          /* for each basis site, how far bonds reach to it below and above the box */
+  int *slot_of, *site_of;     /* -1 where there is no atom */
+  int *colours, colour_count; /* of the sites, for Monte Carlo */
 } layout;
 
-/* The sizes alone, and then the two maps. Free the layout after a failure too. */
+/* The sizes alone, and then the maps. Free the layout after a failure too. */
 bool layout_plan(layout *plan, const model *system, const tuning *shape, int format);
-bool layout_fill(layout *plan);
+bool layout_fill(layout *plan, bool coloured);
 void layout_free(layout *plan);
 
 /* From a basis site's slot to that of a bond's other end, in a stencil. */

@@ -27,4 +27,4 @@ SPIN_TESTS = t/80-spin-vampire.py t/81-spin-trajectories.py t/82-spin-exact.py t
 if BUILD_SPIN
 TESTS += $(SPIN_TESTS)
 endif
-EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_reference.py bench/spin examples/spin
+EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_reference.py bench/spin

@@ -38,7 +38,8 @@ static bool take(const statement *line, void *context) {
   const int64_t own = line->index[0] ? line->index[0] - 1 : 0, other = line->index[1] ? line->index[1] - 1 : 0;
   const int shell = find_shell(line->keyword);
   material *to = &state->all->materials[own];
-  if (strcmp(line->category, "material") != 0 || (line->index[1] && shell < 0)) return keyword_apply(NULL, line);
+  const bool is_material = !strcmp(line->category, "material") || !strcmp(line->category, "materials");
+  if (!is_material || (line->index[1] && shell < 0)) return keyword_apply(NULL, line);
   if (own >= state->highest) state->highest = own + 1;
   if (shell >= 0)
     return keyword_apply(

@@ -17,8 +17,9 @@ static bool override(tuning *shape, char *setting) {
                {"staged", &shape->staged, 0, 1},       {"wrap", &shape->wrap, 0, 1},
                {"unroll", &shape->unroll, 0, 512},     {"join", &shape->join, 0, 1},
                {"list", &shape->list, 0, 1},           {"keep", &shape->keep, 0, 1},
-               {"reverse", &shape->reverse, 0, 1},     {"x", &shape->block[0], 1, WHOLE_AXIS},
-               {"y", &shape->block[1], 1, WHOLE_AXIS}, {"z", &shape->block[2], 1, WHOLE_AXIS}};
+               {"waste", &shape->waste, 1, 1000},      {"reverse", &shape->reverse, 0, 1},
+               {"x", &shape->block[0], 1, WHOLE_AXIS}, {"y", &shape->block[1], 1, WHOLE_AXIS},
+               {"z", &shape->block[2], 1, WHOLE_AXIS}};
   const char *name = strsep(&setting, "=");
   for (size_t i = 0; i < COUNT_OF(table); i++) {
     int64_t value;
@@ -38,6 +39,7 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int repl
     *shape = (tuning){.tile = 32,
                       .tiles = busy ? 8 : 4,
                       .wrap = 1,
+                      .waste = 2,
                       .unroll = 128,
                       .join = busy,
                       .list = 0,
@@ -48,6 +50,7 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int repl
     *shape = (tuning){.tile = 16,
                       .tiles = MIN(16, 2 + atoms / 128),
                       .staged = 1,
+                      .waste = 3,
                       .unroll = 128,
                       .list = 1,
                       .keep = 1,
