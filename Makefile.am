@@ -29,5 +29,7 @@ include apps/geodesic/local.mk
 include apps/ensemble/local.mk
 include bench/geodesic/local.mk
 include bench/ensemble/local.mk
+include apps/mpm/local.mk
+include bench/mpm/local.mk
 include t/local.mk
 include bench/runtime/local.mk

@@ -12,7 +12,7 @@
 #include "output.h"
 #include "program.h"
 
-enum { CHUNK_ROWS = 1 << 18, STEP_CHUNK_ROWS = 256, INDEX_HALF_WIDTH = 256, VTK_VERTEX = 1, NAME_SIZE = 256 };
+enum { CHUNK_ROWS = 1 << 18, STEP_CHUNK_ROWS = 256, INDEX_HALF_WIDTH = 64, VTK_VERTEX = 1, NAME_SIZE = 256 };
 
 static hid_t native(weft_type type) {
   switch (type) {

@@ -1,0 +1,24 @@
+/* Records frames in a thread of its own, while the next steps run. */
+#ifndef MPM_FRAMES_H
+#define MPM_FRAMES_H
+
+#include <pthread.h>
+
+#include "common/hdf.h"
+#include "history.h"
+
+typedef struct {
+  hdf_series *series; /* or NULL, to keep the history alone */
+  history *history;
+  const particle_set *set;
+  pthread_t thread;
+  bool running, failed;
+} recorder;
+
+/* Starts on a frame. Leave the set and the history alone until recorder_wait. */
+void recorder_start(recorder *r);
+
+/* False if any frame failed. */
+bool recorder_wait(recorder *r);
+
+#endif

@@ -1,0 +1,202 @@
+/* weft-mpm: reads a scene, fills it with particles, runs it frame by frame, and writes what was asked for. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/interrupt.h"
+#include "common/json.h"
+#include "common/options.h"
+#include "common/output.h"
+#include "common/progress.h"
+#include "frames.h"
+#include "particle_table.h"
+#include "picture.h"
+#include "restart.h"
+#include "solver.h"
+
+enum { SCATTER_AUTO, SCATTER_ATOMIC, SCATTER_TILED };
+
+typedef struct {
+  command_line line;
+  const char *series, *final, *picture, *history, *checkpoint, *resume;
+  double end, checkpoint_seconds;
+  int quantity, scatter;
+} request;
+
+typedef struct {
+  request asked;
+  scene scene;
+  weft_device *device;
+  particle_set particles;
+  history history;
+  solver *solver;
+  recorder recorder;
+  double first_steps, seconds, colour_range[2];
+} job;
+
+static void check_paths(const request *r) {
+  const char *const outputs[] = {r->series, r->final, r->picture, r->history, r->checkpoint};
+  for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+    if (!outputs[i]) continue;
+    if (r->line.json && output_is_stdout(outputs[i])) usage_error("--json needs standard output for itself");
+    bool is_taken = strcmp(outputs[i], r->line.operands[0]) == 0 ||
+                    (r->resume && i + 1 < COUNT_OF(outputs) && strcmp(outputs[i], r->resume) == 0);
+    for (size_t k = 0; k < i; k++) is_taken = is_taken || (outputs[k] && strcmp(outputs[i], outputs[k]) == 0);
+    if (is_taken) usage_error("%s is named for two purposes", outputs[i]);
+  }
+}
+
+static request parse(int argc, char **argv) {
+  request r = {.end = NAN, .checkpoint_seconds = 600};
+  const option_spec options[] = {
+      {"output", "FILE", "write each frame to a VTKHDF time series, for ParaView", .text = &r.series, .letter = 'o'},
+      {"final", "FILE", "write the final particles as CSV", .text = &r.final},
+      {"picture", "FILE", "draw the final particles as a PNG", .text = &r.picture},
+      {"colour", NULL, "what the picture's colours show", .choice = &r.quantity, .choices = picture_quantities},
+      {"history", "FILE", "write each frame's energy and momentum as CSV", .text = &r.history},
+      {"checkpoint", "FILE", "save the state now and then, at the end, and on Ctrl-C", .text = &r.checkpoint},
+      {"checkpoint-every", "SECONDS", "how often, by the wall clock", .real = &r.checkpoint_seconds, .max = INFINITY},
+      {"resume", "FILE", "go on from a checkpoint, and add to the time series", .text = &r.resume},
+      {"end", "SECONDS", "stop at this time, in place of the scene's", .real = &r.end, .max = INFINITY},
+      {"scatter", NULL, "how particles are added to the grid: atomic suits a GPU, and tiled a CPU",
+       .choice = &r.scatter, .choices = (const char *const[]){"auto", "atomic", "tiled", NULL}},
+      {0}};
+  r.line = parse_command(
+      &(command_spec){.operands = "SCENE.ini",
+                      .least = 1,
+                      .most = 1,
+                      .has_precision = true,
+                      .options = options,
+                      .summary = "Simulates soil, solids and fluids by the material point method.",
+                      .example = "weft-mpm examples/mpm/collapse-2d.ini --output run.vtkhdf --picture run.png"},
+      argc, argv);
+  check_paths(&r);
+  return r;
+}
+
+static bool prepare(job *j) {
+  const request *r = &j->asked;
+  const weft_type precision = r->line.precision;
+  if (!scene_read(&j->scene, r->line.operands[0]) || !output_possible(r->series) || !output_possible(r->final) ||
+      !output_possible(r->picture) || !output_possible(r->history) || !output_possible(r->checkpoint))
+    return false;
+  if (!isnan(r->end)) j->scene.end = r->end;
+  j->device = weft_device_open(r->line.device);
+  if (!j->device) return complain_weft();
+  const weft_traits *traits = weft_device_traits(j->device);
+  if (precision == WEFT_F64 && !traits->has_f64)
+    return complain("%s has no f64: use --precision f32", traits->info.name);
+  const size_t most = solver_capacity(j->device, &j->scene, precision);
+  if (!(r->resume ? restart_read(r->resume, &j->scene, precision, most, &j->particles, &j->history)
+                  : particles_fill(&j->particles, &j->scene, precision, most)))
+    return false;
+  const run_state start = j->particles.run;
+  if (start.time > j->scene.end)
+    return complain("%s is at t = %.9g s, past the end; give a later --end", r->resume, start.time);
+  tuning shape = tuning_for(traits, precision);
+  if (r->scatter != SCATTER_AUTO) shape.atomic = r->scatter == SCATTER_ATOMIC;
+  j->solver = solver_create(j->device, &j->particles, shape);
+  j->first_steps = start.steps;
+  j->recorder = (recorder){.history = &j->history, .set = &j->particles};
+  if (!j->solver || !r->series) return j->solver;
+  j->recorder.series = r->resume ? hdf_series_continue(r->series, j->particles.count, start.time)
+                                 : hdf_series_create(r->series, j->particles.count);
+  return j->recorder.series;
+}
+
+/* Brings the host's particles up to date, once the last frame is done with them. */
+static bool fetch(job *j) {
+  return recorder_wait(&j->recorder) &&
+         (j->particles.run.steps == solver_state(j->solver).steps || solver_read(j->solver, &j->particles));
+}
+
+static bool record_frame(job *j) {
+  if (!j->asked.series && !j->asked.history) return true;
+  if (!fetch(j)) return false;
+  recorder_start(&j->recorder);
+  return true;
+}
+
+static bool save_history(job *j) {
+  recorder_wait(&j->recorder);
+  return !j->asked.history || history_write(j->asked.history, &j->history, j->scene.dimensions);
+}
+
+static bool save_checkpoint(job *j) {
+  return !j->asked.checkpoint || (fetch(j) && restart_write(j->asked.checkpoint, &j->particles, &j->history));
+}
+
+/* The steps meet each frame's time whether or not it is written, so that the outputs do not change the result. */
+static double next_frame(const scene *s, double time) {
+  const double slack = 1e-9, next = (floor(time / s->interval + slack) + 1) * s->interval;
+  return next < s->end - slack * s->interval ? next : s->end;
+}
+
+static bool run(job *j) {
+  const double first = j->particles.run.time, began = seconds_now();
+  double time = first, frame = next_frame(&j->scene, time), saved = began;
+  bool done = j->asked.resume || record_frame(j);
+  interrupt_defer();
+  progress_begin("Stepping", j->scene.end - first);
+  while (done && time < j->scene.end && !interrupted()) {
+    done = solver_advance(j->solver, frame);
+    time = solver_state(j->solver).time;
+    if (done && time == frame) done = record_frame(j), frame = next_frame(&j->scene, time);
+    if (done && j->asked.checkpoint && seconds_now() - saved >= j->asked.checkpoint_seconds)
+      done = save_checkpoint(j) && save_history(j), saved = seconds_now();
+    progress_update(time - first);
+  }
+  progress_erase();
+  j->seconds = seconds_now() - began;
+  done = save_history(j) && done && save_checkpoint(j);
+  if (!done || time >= j->scene.end) return done;
+  return complain("stopped at t = %.9g s%s", time, j->asked.checkpoint ? "; --resume goes on from the checkpoint" : "");
+}
+
+static bool summarise(const job *j) {
+  const request *r = &j->asked;
+  const int dimensions = j->scene.dimensions;
+  const totals end = totals_of(&j->particles);
+  const solver_figures figures = solver_measure(j->solver);
+  const char *device = weft_device_traits(j->device)->info.spec;
+  const double rate = j->particles.count * (end.steps - j->first_steps) / j->seconds;
+  if (r->line.json)
+    return print_json(json_pack(
+        "{s:s, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I}", "device", device, "particles",
+        (json_int_t)j->particles.count, "nodes", (json_int_t)figures.nodes, "steps", (json_int_t)end.steps, "sorts",
+        (json_int_t)figures.batches, "time", json_from_real(end.time), "mass", json_from_real(end.mass), "momentum",
+        json_from_reals(end.momentum, dimensions), "centroid", json_from_reals(end.centroid, dimensions),
+        "kinetic_energy", json_from_real(end.kinetic), "potential_energy", json_from_real(end.potential),
+        "elastic_energy", json_from_real(end.elastic), "seconds", json_from_real(j->seconds),
+        "particle_steps_per_second", json_from_real(rate), "device_bytes", (json_int_t)figures.bytes));
+  const bool is_piped = output_is_stdout(r->final) || output_is_stdout(r->history) || output_is_stdout(r->picture) ||
+                        output_is_stdout(r->checkpoint);
+  FILE *to = is_piped ? stderr : stdout;
+  fprintf(to, "%zu particles reached t = %.9g s in %.0f steps\n", j->particles.count, end.time, end.steps);
+  fprintf(to, "%.2f s on %s, %.1f million particle-steps a second\n", j->seconds, device, rate / 1e6);
+  fprintf(to, "centroid");
+  for (int a = 0; a < dimensions; a++) fprintf(to, " %.4f", end.centroid[a]);
+  fprintf(to, " m, kinetic energy %.4g %s\n", end.kinetic, dimensions == 3 ? "J" : "J/m");
+  if (r->picture)
+    fprintf(to, "%s shows %s from %.3g (dark) to %.3g (light)\n", r->picture, picture_quantities[r->quantity],
+            j->colour_range[0], j->colour_range[1]);
+  return true;
+}
+
+static bool write_results(job *j) {
+  const request *r = &j->asked;
+  return fetch(j) && (!r->final || particle_table_write(r->final, &j->particles)) &&
+         (!r->picture || picture_write(r->picture, &j->particles, r->quantity, j->colour_range)) && summarise(j);
+}
+
+int main(int argc, char **argv) {
+  job j = {.asked = parse(argc, argv)};
+  bool done = prepare(&j) && run(&j) && write_results(&j);
+  done = hdf_series_close(j.recorder.series) && done;
+  solver_destroy(j.solver);
+  weft_device_close(j.device);
+  particles_free(&j.particles);
+  free(j.history.rows);
+  scene_free(&j.scene);
+  return finish(done);
+}

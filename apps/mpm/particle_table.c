@@ -1,0 +1,106 @@
+/* Reads and writes the columns of a table of particles. */
+#include "particle_table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/output.h"
+
+enum { X, VELOCITY = X + 3, STRESS = VELOCITY + 3, MASS = STRESS + 6, VOLUME, PLASTIC, ORIGIN, COLUMNS = ORIGIN + 3 };
+static const char *const names[COLUMNS] = {"x",         "y",         "z",         "vx",        "vy",
+                                           "vz",        "stress_xx", "stress_yy", "stress_zz", "stress_xy",
+                                           "stress_yz", "stress_xz", "mass",      "volume",    "plastic_strain",
+                                           "x0",        "y0",        "z0"};
+
+static bool has_column(const scene *s, int column) {
+  return s->dimensions == 3 || !(column == X + 2 || column == VELOCITY + 2 || column == ORIGIN + 2 ||
+                                 column == STRESS + 4 || column == STRESS + 5);
+}
+
+table *particle_table_open(const scene *s, const body *b) {
+  table *rows = table_read(b->file, (const char *[]){"x", "y", s->dimensions == 3 ? "z" : NULL, NULL});
+  if (!rows) refuse(b->source, "file", "the particles in %s were named here", b->file);
+  if (!rows || s->dimensions == 3 || table_find(rows, "z") < 0) return rows;
+  refuse(b->source, "file", "%s has a column z, but the scene is 2-D, with y upwards", b->file);
+  table_free(rows);
+  return NULL;
+}
+
+/* Without a mass a particle is undeformed; with neither mass nor volume it is as large as those of the other bodies. */
+static bool make_particle(const table *rows, size_t row, double *const *columns, const scene *s, particle *p) {
+  double values[COLUMNS];
+  for (int c = 0; c < COLUMNS; c++) {
+    values[c] = columns[c] ? columns[c][row] : 0;
+    if (fabs(values[c]) > 1e18) return table_complain(rows, row, names[c], "%g is too large", values[c]);
+    if (columns[c] && (c == MASS || c == VOLUME) && values[c] <= 0)
+      return table_complain(rows, row, names[c], "it must be above 0");
+  }
+  for (int a = 0; a < s->dimensions; a++) {
+    const double at = values[X + a], slack = 1e-6 * s->spacing;
+    if (at < s->low[a] - slack || at > s->high[a] + slack)
+      return table_complain(rows, row, names[X + a], "%.9g is outside the grid, which runs from %.9g to %.9g", at,
+                            s->low[a], s->high[a]);
+    p->position[a] = at;
+    p->origin[a] = columns[ORIGIN + a] ? values[ORIGIN + a] : at;
+    p->velocity[a] += values[VELOCITY + a];
+  }
+  for (int c = 0; c < 6; c++) p->stress[c] = values[STRESS + c];
+  const double density = s->materials[p->material].density;
+  const double volume = columns[VOLUME] ? values[VOLUME]
+                        : columns[MASS] ? values[MASS] / density
+                                        : pow(s->spacing / s->per_cell, s->dimensions);
+  p->mass = columns[MASS] ? values[MASS] : density * volume;
+  p->dilation = columns[MASS] && columns[VOLUME] ? volume * density / p->mass - 1 : 0;
+  p->plastic_strain = values[PLASTIC];
+  return true;
+}
+
+bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first) {
+  double *columns[COLUMNS] = {0};
+  bool done = true;
+  for (int c = 0; c < COLUMNS && done; c++)
+    if (has_column(set->scene, c) && table_find(rows, names[c]) >= 0)
+      done = (columns[c] = table_numbers(rows, names[c]));
+  for (size_t row = 0; row < table_rows(rows) && done; row++) {
+    particle p = {.id = (int)(first + row),
+                  .material = b->material,
+                  .velocity = {b->velocity[0], b->velocity[1], b->velocity[2]}};
+    done = make_particle(rows, row, columns, set->scene, &p);
+    if (done) particles_put(set, first + row, &p);
+  }
+  for (int c = 0; c < COLUMNS; c++) free(columns[c]);
+  return done;
+}
+
+static void write_row(row_writer *row, const scene *s, const particle *p) {
+  double values[COLUMNS] = {[MASS] = p->mass, [VOLUME] = particle_volume(s, p), [PLASTIC] = p->plastic_strain};
+  for (int a = 0; a < 3; a++)
+    values[X + a] = p->position[a], values[VELOCITY + a] = p->velocity[a], values[ORIGIN + a] = p->origin[a];
+  for (int c = 0; c < 6; c++) values[STRESS + c] = p->stress[c];
+  for (int c = 0; c < COLUMNS; c++)
+    if (has_column(s, c)) row_real(row, values[c]);
+  row_integer(row, p->material);
+  row_integer(row, p->id);
+  row_end(row);
+}
+
+bool particle_table_write(const char *path, const particle_set *set) {
+  int32_t *slots = allocate(set->count, sizeof *slots);
+  output *file = slots ? output_open(path) : NULL;
+  if (file) {
+    row_writer row = {.stream = output_stream(file)};
+    for (int c = 0; c < COLUMNS; c++)
+      if (has_column(set->scene, c)) row_text(&row, names[c]);
+    row_text(&row, "material");
+    row_text(&row, "id");
+    row_end(&row);
+    for (size_t slot = 0; slot < set->count; slot++)
+      slots[((const int32_t *)set->arrays[ARRAY_IDS])[slot]] = (int32_t)slot;
+    for (size_t id = 0; id < set->count; id++) {
+      const particle p = particles_get(set, slots[id]);
+      write_row(&row, set->scene, &p);
+    }
+  }
+  free(slots);
+  return output_commit(file);
+}

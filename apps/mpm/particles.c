@@ -1,0 +1,116 @@
+/* Converts particles between SI units and the device's layout. */
+#include "particles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+array_format particles_format(const scene *s, weft_type precision, int array) {
+  return (array_format[ARRAYS]){
+      [ARRAY_STATE] = {"state", precision, HISTORY_FIELD(s->dimensions) + s->history + s->averages_volume},
+      [ARRAY_OFFSETS] = {"offsets", precision, s->dimensions},
+      [ARRAY_CELLS] = {"cells", WEFT_U32, 1},
+      [ARRAY_IDS] = {"ids", WEFT_I32, 1},
+      [ARRAY_KINDS] = {"materials", WEFT_I32, 1}}[array];
+}
+
+size_t particles_length(const particle_set *set, int array) {
+  return (set->count + CHUNK - 1) / CHUNK * CHUNK * particles_format(set->scene, set->precision, array).fields;
+}
+
+size_t particles_bytes_each(const scene *s, weft_type precision) {
+  size_t bytes = 0;
+  for (int array = 0; array < ARRAYS; array++) {
+    const array_format format = particles_format(s, precision, array);
+    bytes += format.fields * weft_type_size(format.type);
+  }
+  return bytes;
+}
+
+bool particles_create(particle_set *set, const scene *s, weft_type precision, size_t count) {
+  *set = (particle_set){.scene = s, .precision = precision, .count = count, .run.wave_speed = scene_wave_speed(s)};
+  for (int array = 0; array < ARRAYS; array++) {
+    set->arrays[array] =
+        allocate(particles_length(set, array), weft_type_size(particles_format(s, precision, array).type));
+    if (!set->arrays[array]) return false;
+  }
+  set->origins = allocate(count, sizeof *set->origins);
+  return set->origins;
+}
+
+void particles_free(particle_set *set) {
+  for (int array = 0; array < ARRAYS; array++) free(set->arrays[array]);
+  free(set->origins);
+  *set = (particle_set){0};
+}
+
+static void put_fields(particle_set *set, int array, size_t slot, int count, const double *values) {
+  const long first = FIELD_INDEX(slot, 0, particles_format(set->scene, set->precision, array).fields);
+  for (int f = 0; f < count; f++) {
+    if (set->precision == WEFT_F32)
+      ((float *)set->arrays[array])[first + f * CHUNK] = (float)values[f];
+    else
+      ((double *)set->arrays[array])[first + f * CHUNK] = values[f];
+  }
+}
+
+static void get_fields(const particle_set *set, int array, size_t slot, int count, double *values) {
+  const long first = FIELD_INDEX(slot, 0, particles_format(set->scene, set->precision, array).fields);
+  for (int f = 0; f < count; f++)
+    values[f] = set->precision == WEFT_F32 ? ((const float *)set->arrays[array])[first + f * CHUNK]
+                                           : ((const double *)set->arrays[array])[first + f * CHUNK];
+}
+
+static double cell_volume(const scene *s) { return s->spacing * s->spacing * (s->dimensions == 3 ? s->spacing : 1); }
+
+void particles_put(particle_set *set, size_t slot, const particle *p) {
+  const scene *s = set->scene;
+  const int dimensions = s->dimensions;
+  double state[HISTORY_FIELD(3)], offsets[3];
+  uint32_t cell = 0;
+  for (int a = 0; a < dimensions; a++) {
+    const double at = fmin(fmax((p->position[a] - s->low[a]) / s->spacing, 0), s->grid.last[a] - FIRST_NODE);
+    offsets[a] = at - rint(at);
+    cell += ((uint32_t)rint(at) + FIRST_NODE) << s->grid.shift[a];
+    state[VELOCITY_FIELD + a] = p->velocity[a];
+    set->origins[p->id][a] = p->origin[a];
+  }
+  state[MASS_FIELD] = p->mass / cell_volume(s);
+  state[DILATION_FIELD(dimensions)] = p->dilation;
+  state[PLASTIC_FIELD(dimensions)] = p->plastic_strain;
+  for (int c = 0; c < STRESSES(dimensions); c++) state[STRESS_FIELD(dimensions) + c] = p->stress[c];
+  put_fields(set, ARRAY_STATE, slot, HISTORY_FIELD(dimensions), state);
+  put_fields(set, ARRAY_OFFSETS, slot, dimensions, offsets);
+  ((uint32_t *)set->arrays[ARRAY_CELLS])[slot] = cell;
+  ((int32_t *)set->arrays[ARRAY_IDS])[slot] = p->id;
+  ((int32_t *)set->arrays[ARRAY_KINDS])[slot] = p->material;
+  set->run.speed = fmax(set->run.speed, magnitude(p->velocity));
+}
+
+particle particles_get(const particle_set *set, size_t slot) {
+  const scene *s = set->scene;
+  const int dimensions = s->dimensions;
+  const uint32_t cell = ((const uint32_t *)set->arrays[ARRAY_CELLS])[slot];
+  double state[HISTORY_FIELD(3)] = {0}, offsets[3] = {0};
+  get_fields(set, ARRAY_STATE, slot, HISTORY_FIELD(dimensions), state);
+  get_fields(set, ARRAY_OFFSETS, slot, dimensions, offsets);
+  particle p = {.id = ((const int32_t *)set->arrays[ARRAY_IDS])[slot],
+                .material = ((const int32_t *)set->arrays[ARRAY_KINDS])[slot],
+                .mass = state[MASS_FIELD] * cell_volume(s),
+                .dilation = state[DILATION_FIELD(dimensions)],
+                .plastic_strain = state[PLASTIC_FIELD(dimensions)]};
+  for (int a = 0; a < dimensions; a++) {
+    p.position[a] = s->low[a] + ((cell >> s->grid.shift[a] & s->grid.mask[a]) - FIRST_NODE + offsets[a]) * s->spacing;
+    p.velocity[a] = state[VELOCITY_FIELD + a];
+    p.origin[a] = set->origins[p.id][a];
+  }
+  for (int c = 0; c < STRESSES(dimensions); c++) p.stress[c] = state[STRESS_FIELD(dimensions) + c];
+  return p;
+}
+
+double particle_volume(const scene *s, const particle *p) {
+  return p->mass / s->materials[p->material].density * (1 + p->dilation);
+}
+
+double particle_pressure(const particle *p) { return -(p->stress[0] + p->stress[1] + p->stress[2]) / 3; }
+
+double magnitude(const double *v) { return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }

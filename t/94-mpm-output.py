@@ -1,0 +1,221 @@
+"""weft-mpm's series, tables, pictures and checkpoints, also when a run is cut short."""
+
+import importlib
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import tap
+from mpm import box, near, read, run, scene
+
+
+def module(name, reason):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise tap.Skip(reason) from None
+
+
+def h5py():
+    return module("h5py", "h5py is not installed")
+
+
+def slumping(end=0.4, **sections):
+    bodies = {
+        "body_a": box("sand", [0, 0, 0], [6, 9, 6]),
+        "body_b": box("putty", [7, 2, 2], [10, 6, 5], velocity=[-3, 1, 0]),
+    }
+    return scene(
+        [16, 9, 8],
+        end,
+        gravity={"acceleration": [0, 0, -10], "ramp": 0.3},
+        **{"output": {"interval": 0.1}, **bodies, **sections},
+    )
+
+
+def frames_of(path):
+    """The times, and each frame's points, found as VTK's reader finds them."""
+    with h5py().File(path, "r") as file:
+        root = file["VTKHDF"]
+        assert list(root.attrs["Version"]) == [2, 0] and root.attrs["Type"] == b"UnstructuredGrid"
+        steps, count = root["Steps"], root["NumberOfPoints"][0]
+        whole = steps.attrs["NSteps"]
+        for name, values in root.get("PointData", {}).items():
+            for first in steps["PointDataOffsets"][name][:whole]:
+                assert np.isfinite(values[first : first + count]).all() and len(values) >= first + count
+        return steps["Values"][:whole], np.array([root["Points"][k : k + count] for k in steps["PointOffsets"][:whole]])
+
+
+def test_the_series_has_each_frame_in_the_order_of_the_ids():
+    result = run(slumping(), "cpu", "--output", "run.vtkhdf")
+    times, points = frames_of("run.vtkhdf")
+    near(times, [0, 0.1, 0.2, 0.3, 0.4], 1e-15)
+    assert np.array_equal(times, result.history["time"]) and np.array_equal(points[-1], result.x)
+    near(points[0], result.x0, 1e-14)
+
+
+def test_vtk_reads_the_series():
+    reason = "VTK 9.3 or later is not installed"
+    reader = module("vtkmodules.vtkIOHDF", reason).vtkHDFReader()
+    if not hasattr(reader, "GetNumberOfSteps"):
+        raise tap.Skip(reason)
+    as_array = module("vtkmodules.util.numpy_support", reason).vtk_to_numpy
+    result = run(slumping(), "cpu", "--output", "run.vtkhdf")
+    reader.SetFileName("run.vtkhdf")
+    reader.UpdateInformation()
+    assert reader.GetNumberOfSteps() == 5
+    for step, wanted in [(0, result.x0), (4, result.x)]:
+        reader.SetStep(step)
+        reader.Update()
+        near(as_array(reader.GetOutput().GetPoints().GetData()), wanted, 1e-14)
+    assert reader.GetTimeValue() == 0.4 and reader.GetOutput().GetNumberOfCells() == len(result.x)
+    fields = {
+        "velocity": result.v,
+        "displacement": result.x - result.x0,
+        "stress": result.stress[:, [0, 1, 2, 0, 1, 0], [0, 1, 2, 1, 2, 2]],
+        "pressure": -np.trace(result.stress, axis1=1, axis2=2) / 3,
+        **{name: result.table[name] for name in ("plastic_strain", "volume", "material")},
+    }
+    for name, wanted in fields.items():
+        near(as_array(reader.GetOutput().GetPointData().GetArray(name)), wanted, 1e-6 * np.abs(wanted).max(), name)
+
+
+def test_neither_threads_nor_outputs_change_a_bit():
+    path = slumping()
+    for threads, words in [
+        (1, []),
+        (3, ["--output", "run.vtkhdf", "--checkpoint", "state.h5", "--checkpoint-every", 0]),
+    ]:
+        tap.run(
+            "weft-mpm", path, "--device", "cpu", "--final", f"{threads}.csv", *words, env={"WEFT_THREADS": str(threads)}
+        )
+    assert Path("1.csv").read_bytes() == Path("3.csv").read_bytes()
+
+
+def test_a_resumed_run_equals_an_unbroken_one():
+    for method, words in [({}, []), ({"locking": "average"}, ["--precision", "f32"])]:
+        path = slumping(method=method)
+        whole = run(path, "cpu", "--output", "whole.vtkhdf", *words)
+        run(path, "cpu", "--output", "parts.vtkhdf", "--checkpoint", "state.h5", "--end", 0.2, *words)
+        for _ in range(2):  # the second time, the series has frames that are later than the checkpoint
+            parts = run(path, "cpu", "--output", "parts.vtkhdf", "--resume", "state.h5", *words)
+            assert np.array_equal(parts.table, whole.table) and np.array_equal(parts.history, whole.history)
+            assert all(map(np.array_equal, frames_of("parts.vtkhdf"), frames_of("whole.vtkhdf")))
+
+
+def test_wrong_and_damaged_checkpoints():
+    def refused(says, *words, path="scene.ini"):
+        tap.run("weft-mpm", path, "--device", "cpu", "--resume", "state.h5", *words, status=1, says=says)
+
+    run(slumping(0.1), "cpu", "--checkpoint", "state.h5")
+    good = Path("state.h5").read_bytes()
+    refused("--precision f64", "--precision", "f32")
+    refused("past the end", "--end", 0.05)
+    Path("notes.txt").write_text("mine")
+    refused("not a writable series", "--output", "notes.txt")
+    assert Path("notes.txt").read_text() == "mine"
+    refused("another [grid]", path=slumping(grid={"spacing": 0.5}))
+    slumping()
+    middle = len(good) // 2
+    for data in [good[:middle], good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :], b"text"]:
+        Path("state.h5").write_bytes(data)
+        refused("damaged")
+    Path("state.h5").write_bytes(good)
+    with h5py().File("state.h5", "r+") as file:
+        file.attrs["version"] = 99
+    refused("version 99")
+
+
+def stop_with(number, size, *words):
+    """Signals an endless run once its series is so large."""
+    path, series = slumping(1e6, output={"interval": 0.01}), Path("run.vtkhdf")
+    series.unlink(missing_ok=True)
+    with subprocess.Popen(
+        [tap.BUILD / "weft-mpm", path, "--device", "cpu", "--output", series, *words], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not (series.exists() and series.stat().st_size > size):
+                assert process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.002)
+            process.send_signal(number)
+            assert process.wait(60) == -number
+            return process.stderr.read()
+        finally:
+            process.kill()
+
+
+def test_a_killed_run_leaves_its_frames():
+    for size in range(1_000_000, 5_000_000, 500_000):
+        stop_with(signal.SIGKILL, size)
+        times, points = frames_of("run.vtkhdf")
+        assert len(times) >= size // 300_000 - 1 and np.all(np.diff(times) > 0) and points[-1].max() > 5
+
+
+def test_an_interrupt_saves_a_checkpoint():
+    assert "--resume" in stop_with(signal.SIGTERM, 1_000_000, "--checkpoint", "state.h5", "--history", "so-far.csv")
+    end = read("so-far.csv")["time"][-1] + 0.02
+    assert np.array_equal(
+        run("scene.ini", "cpu", "--resume", "state.h5", "--end", end).table, run("scene.ini", "cpu", "--end", end).table
+    )
+
+
+def test_a_full_disk_leaves_the_frames():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+
+    run(slumping(), "cpu")  # so that nothing is compiled under the limit
+    tap.run(
+        "weft-mpm",
+        "scene.ini",
+        "--device",
+        "cpu",
+        "--output",
+        "run.vtkhdf",
+        status=1,
+        says="cannot write run.vtkhdf",
+        preexec_fn=limit,
+    )
+    assert len(frames_of("run.vtkhdf")[0]) >= 2
+
+
+def test_a_fault_leaves_the_frames_and_the_history():
+    path = scene(
+        [8, 8],
+        9,
+        output={"interval": 1},
+        boundary={"x_max": "open"},
+        body=box("elastic", [4, 4], [5, 5], velocity=[1, 0]),
+    )
+    files = ["--output", "run.vtkhdf", "--history", "history.csv", "--final", "final.csv"]
+    tap.run("weft-mpm", path, "--device", "cpu", *files, status=1, says="left the grid")
+    assert list(frames_of("run.vtkhdf")[0]) == list(read("history.csv")["time"]) == [0, 1, 2, 3]
+    assert not Path("final.csv").exists()
+
+
+def test_the_final_table_can_be_a_body():
+    sand = box("sand", [0, 0], [4, 4])
+    first = run(scene([8, 8], 0.5, gravity={"acceleration": [0, -10]}, body=sand), "cpu")
+    Path("final.csv").rename("first.csv")
+    again = run(scene([8, 8], 0, body={"material": "sand", "shape": "particles", "file": "first.csv"}), "cpu")
+    for name in first.table.dtype.names:
+        near(again.table[name], first.table[name], 1e-14 * np.abs(first.table[name]).max(), name)
+
+
+def test_the_picture_shows_the_particles_where_they_are():
+    image = module("PIL.Image", "Pillow is not installed")
+    path = scene([16, 8], 0, body_a=box("elastic", [0, 0], [4, 4]), body_b=box("putty", [12, 4], [16, 8]))
+    assert (
+        "material from 0"
+        in tap.run("weft-mpm", path, "--device", "cpu", "--picture", "a.png", "--colour", "material").stdout
+    )
+    grey = np.asarray(image.open("a.png").convert("L"))
+    assert grey[500, 100] < 60 and 180 < grey[100, 1100] < 250 and grey[100, 100] == grey[500, 1100] == 255
+    tap.run("weft-mpm", slumping(), "--device", "cpu", "--picture", "b.png")
+    assert 0.1 < np.mean(np.asarray(image.open("b.png").convert("L")) < 180) < 0.6
+
+
+tap.main(globals())

@@ -1,0 +1,124 @@
+"""What weft-mpm's tests share. Most scenes list every model, so that few sets of kernels need compiling."""
+
+import functools
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import tap
+
+EXAMPLES = tap.SOURCE / "examples/mpm"
+SOLID = {"density": 1000, "youngs_modulus": 1e6, "poissons_ratio": 0.25}
+SHEAR, BULK = 4e5, 2e6 / 3
+LAMBDA = BULK - 2 * SHEAR / 3
+MATERIALS = {
+    "elastic": {"model": "elastic", **SOLID},
+    "rubber": {"model": "neo-hookean", **SOLID},
+    "sand": {"model": "drucker-prager", **SOLID, "friction_angle": 30},
+    "clay": {
+        "model": "drucker-prager",
+        **SOLID,
+        "friction_angle": 20,
+        "cohesion": 1000,
+        "tensile_strength": 500,
+        "residual_cohesion": 100,
+        "residual_friction_angle": 10,
+        "softening_strain": 0.1,
+    },
+    "water": {"model": "fluid", "density": 1000, "bulk_modulus": 1e6, "viscosity": 10},
+    "putty": {"model": "user", **SOLID, "file": EXAMPLES / "hardening.weft", "parameters": (1e3, 1e5), "history": 1},
+}
+STRESS_NAMES = {(0, 0): "xx", (1, 1): "yy", (2, 2): "zz", (0, 1): "xy", (1, 2): "yz", (0, 2): "xz"}
+
+
+@functools.cache
+def devices():
+    if os.environ.get("WEFT_DEVICE"):
+        return [os.environ["WEFT_DEVICE"]]
+    return [each["spec"] for each in json.loads(tap.run("weft", "devices", "--json").stdout) if each["available"]]
+
+
+def on_each_device(names):
+    """Turns each check_* function of a device into a test for each device."""
+    for name, check in list(names.items()):
+        for device in devices() if name.startswith("check_") else []:
+            names[f"test_{name[6:]}_on_{device}"] = functools.partial(check, device)
+    return names
+
+
+def scene(size, end, spacing=1, **sections):
+    """Writes scene.ini. A section's name has "_" for its space, and its keys go over the defaults."""
+    merged = {
+        "grid": {"spacing": spacing, "min": [0] * len(size), "max": size},
+        "time": {"end": end},
+        "gravity": {"acceleration": [0] * len(size)},
+        "output": {"interval": end or 1},
+        **{f"material_{name}": keys for name, keys in MATERIALS.items()},
+    }
+    for name, keys in sections.items():
+        merged[name] = {**merged.get(name, {}), **keys}
+    lines = []
+    for name, keys in merged.items():
+        lines.append(f"[{name.replace('_', ' ', 1)}]")
+        lines += [f"{key} = {' '.join(map(str, np.atleast_1d(value)))}" for key, value in keys.items()]
+    Path("scene.ini").write_text("\n".join(lines) + "\n")
+    return "scene.ini"
+
+
+def box(material, low, high, **keys):
+    return {"material": material, "shape": "box", "min": low, "max": high, **keys}
+
+
+def lattice(low, high, pitch=0.5):
+    axes = [np.arange(a + pitch / 2, b, pitch) for a, b in zip(low, high)]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, len(axes))
+
+
+def listed(material, x, v=None, stress=None, name="body.csv"):
+    """A body of these particles. A stress is one 3 x 3 matrix for all."""
+    columns = dict(zip("xyz", x.T))
+    if v is not None:
+        columns.update(zip(["vx", "vy", "vz"], np.broadcast_to(v, x.shape).T))
+    for pair, label in STRESS_NAMES.items() if stress is not None else []:
+        columns["stress_" + label] = np.full(len(x), stress[pair[0]][pair[1]])
+    np.savetxt(name, np.column_stack(list(columns.values())), delimiter=",", header=",".join(columns), comments="")
+    return {"material": material, "shape": "particles", "file": name}
+
+
+def raster(name, heights, spacing=1.0, corner=(0, 0)):
+    """The first row of `heights` is the southern one, and `corner` is its first cell's centre."""
+    rows, columns = heights.shape
+    header = f"ncols {columns}\nnrows {rows}\nxllcenter {corner[0]}\nyllcenter {corner[1]}\ncellsize {spacing}"
+    np.savetxt(name, np.nan_to_num(heights[::-1], nan=-9999), header=header + "\nNODATA_value -9999", comments="")
+    return name
+
+
+def read(path):
+    return np.genfromtxt(path, delimiter=",", names=True, ndmin=1)
+
+
+class Result:
+    """The final particles as arrays, the history, and the summary."""
+
+    def __init__(self, summary):
+        self.summary, self.table, self.history = summary, read("final.csv"), read("history.csv")
+        axes = "xyz"[: len(summary["centroid"])]
+        self.x, self.v, self.x0 = (
+            np.column_stack([self.table[form.format(a)] for a in axes]) for form in ("{}", "v{}", "{}0")
+        )
+        self.stress = np.zeros((len(self.x), 3, 3))
+        for (i, j), label in STRESS_NAMES.items():
+            if "stress_" + label in self.table.dtype.names:
+                self.stress[:, i, j] = self.stress[:, j, i] = self.table["stress_" + label]
+        self.energy = sum(self.history[kind + "_energy"] for kind in ("kinetic", "potential", "elastic"))
+
+
+def run(path, device, *words):
+    files = ["--final", "final.csv", "--history", "history.csv"]
+    return Result(json.loads(tap.run("weft-mpm", path, "--device", device, "--json", *files, *words).stdout))
+
+
+def near(found, wanted, tolerance, what=""):
+    error = np.max(np.abs(np.asarray(found) - wanted))
+    assert error <= tolerance, f"{what}: off by {error:.3g}, more than {tolerance:.3g}"
