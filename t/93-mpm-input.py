@@ -94,7 +94,7 @@ def test_a_scene_as_people_save_it():
     Path("clean.ini").write_text(COLLAPSE)
     wanted = run("clean.ini", "cpu", "--end", 1e-3).table
     untidy = (
-        COLLAPSE.replace(" = ", "=")
+        COLLAPSE.replace(" = ", "\u00a0=")
         .replace("\n", "  # note\n\t")
         .replace("0.2 0.1", "0.2, 0.1")
         .replace("friction_", "friction ")
@@ -184,6 +184,23 @@ def test_bad_particles():
     ]:
         Path("body.csv").write_text(content)
         refused(text, says)
+
+
+def test_a_column_that_is_not_read_is_named():
+    path = scene([8, 8], 0, body=listed("sand", np.ones((1, 2))))
+    Path("body.csv").write_text("X;Y;Speed\n1,5;2;3\n")
+    assert "centroid 1.5000 2.0000" in tap.run("weft-mpm", path, "--device", "cpu", says='"Speed" is not read').stdout
+
+
+def test_the_manuals_scene_and_stress_update_run():
+    page = (tap.SOURCE / "docs/mpm-scenes.md").read_text()
+    text, code = (page.split(f"```{kind}\n")[1].split("```")[0] for kind in ("ini", "c"))
+    Path("page.ini").write_text(text)
+    assert start("page.ini").summary["particles"] == 12800
+    Path("maxwell.weft").write_text(code)
+    heavy = {"file": "maxwell.weft", "parameters": 1e-5, "density": 1e9}
+    body = listed("putty", np.array([[2.0, 2]]), stress=np.diag([1.0, -1, 0]))
+    near(run(scene([4, 4], 1e-5, material_putty=heavy, body=body), "cpu").stress[0], np.diag([1, -1, 0]) / np.e, 1e-9)
 
 
 def test_wrong_usage():

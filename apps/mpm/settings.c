@@ -11,6 +11,7 @@
 #include "common/text.h"
 
 enum { LONGEST_WORD = 64 };
+#define NO_BREAK_SPACE "\xc2\xa0" /* as text pasted from a web page has */
 
 static bool say(settings *file, int line, const char *format, va_list arguments) {
   char *message = NULL;
@@ -99,6 +100,7 @@ static char *give_line(char *to, int size, void *state) {
   char *line = r->file->failed ? NULL : next_line(&r->rest);
   if (!line) return NULL;
   r->line++;
+  for (char *c = line; (c = strstr(c, NO_BREAK_SPACE));) c[0] = c[1] = ' ';
   for (char *c = line; *c; c++)
     if ((*c == '#' || *c == ';') && (c == line || isspace((unsigned char)c[-1]))) c[0] = '\0', c--;
   line = trim(line);
