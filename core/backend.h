@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 #include <weft.h>
 
 #include "../include/dialect/abi.h"
@@ -84,6 +85,7 @@ struct weft_device {
   weft_object *objects[WEFT_KINDS];
   struct weft_builtin *builtins;
   struct weft_prelude *prelude;
+  struct weft_profile *profile; /* NULL unless the environment asks for one */
 };
 
 struct weft_module {
@@ -115,6 +117,8 @@ struct weft_stream {
   bool may_fault; /* a kernel with an ASSERT ran since that was read */
   weft_buffer *scratch;
   weft_graph *recording;
+  int track;      /* its number in a profile */
+  void *marks[2]; /* the starts of the command and of the graph that a profile is timing */
 };
 
 /* A place in memory. A backend with pointers, and the host, have the address in `base` and an offset of 0. */
@@ -241,6 +245,13 @@ typedef struct {
   long unit[3], step[3];
 } weft_pieces;
 bool weft_next_piece(weft_pieces *pieces);
+
+/* Nanoseconds on the host's monotonic clock. */
+static inline int64_t weft_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 static inline long weft_divide_up(long a, long b) { return a / b + (a % b != 0); }
 

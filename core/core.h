@@ -18,6 +18,7 @@ weft_status weft_fail_null(const char *what);
 void weft_failure_keep(weft_failure *failure); /* the thread's error, unless one is kept already */
 weft_status weft_failure_raise(const weft_failure *failure);
 void weft_failure_clear(weft_failure *failure);
+void weft_failure_restore(weft_failure *failure); /* makes the thread's error what it was at weft_failure_keep */
 
 /* Removes each WEFT_RENAMED, in place. */
 void weft_restore_names(char *text);
@@ -143,5 +144,28 @@ weft_status weft_graph_add(weft_graph *graph, const weft_command *command, weft_
 
 /* Makes a parameter of the graph's last command follow a weft_live argument. */
 weft_status weft_graph_follow(weft_graph *graph, size_t parameter, const weft_arg *arg);
+
+/* ---- profile.c and trace.c ---- */
+
+typedef struct weft_profile weft_profile;
+weft_status weft_profile_open(weft_device *device);
+void weft_profile_close(weft_device *device);
+
+/* Submits one command, or those of a graph one by one, and times them. */
+weft_status weft_profile_submit(weft_stream *stream, const weft_command *commands, size_t count, bool is_graph);
+void weft_profile_module(weft_profile *profile, const char *name, bool compiled, size_t kernels, int64_t start);
+
+typedef struct {
+  const char *category, *name, *unit;
+  size_t size;             /* in that unit */
+  int track;               /* 0 for modules, then one for each stream */
+  int64_t start, duration; /* nanoseconds */
+} weft_timed;
+
+/* Without an open trace the last three do nothing. A track of -1 names the device. */
+weft_status weft_trace_open(const char *pattern);
+void weft_trace_name(int device, int track, const char *name);
+void weft_trace_spans(int device, const weft_timed *spans, size_t count);
+void weft_trace_close(void);
 
 #endif

@@ -56,17 +56,11 @@ static size_t list_devices(weft_device_info *list, size_t capacity) {
   return total;
 }
 
-static void forget_failures_since(weft_failure *before) {
-  weft_fail(WEFT_OK, "%s", "");
-  weft_failure_raise(before);
-  weft_failure_clear(before);
-}
-
 size_t weft_devices(weft_device_info *list, size_t capacity) {
   weft_failure before = {0};
   weft_failure_keep(&before);
   const size_t total = list_devices(list, capacity);
-  forget_failures_since(&before);
+  weft_failure_restore(&before);
   return total;
 }
 
@@ -97,7 +91,7 @@ static weft_device *open_device(size_t backend, int index, void *native) {
   }
   info->available = true;
   device->target.traits.native_graphs = backends[backend]->replay != NULL;
-  if ((device->prelude = weft_prelude_create(&device->target))) return device;
+  if ((device->prelude = weft_prelude_create(&device->target)) && weft_profile_open(device) == WEFT_OK) return device;
   weft_device_close(device);
   return NULL;
 }
@@ -117,7 +111,7 @@ static weft_device *open_best(void) {
       best_index = index;
     }
   }
-  forget_failures_since(&before);
+  weft_failure_restore(&before);
   return open_device(best, best_index, NULL);
 }
 
@@ -158,6 +152,7 @@ weft_device *weft_device_wrap(const char *name, void *context) {
 void weft_device_close(weft_device *device) {
   if (!device || weft_is_inherited(device)) return;
   weft_drain(device);
+  weft_profile_close(device);
   weft_free_builtins(device);
   weft_release_all(device);
   device->target.backend->close(device);

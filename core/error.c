@@ -61,3 +61,8 @@ void weft_failure_clear(weft_failure *failure) {
   free(failure->text);
   *failure = (weft_failure){WEFT_OK, NULL};
 }
+
+void weft_failure_restore(weft_failure *failure) {
+  weft_fail(failure->status, "%s", failure->text ? failure->text : "");
+  weft_failure_clear(failure);
+}

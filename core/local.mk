@@ -11,6 +11,7 @@ libweft_la_SOURCES = \
   core/argument.c core/backend.h core/buffer.c core/cache.c core/core.h core/device.c core/error.c core/event.c \
   core/graph.c core/include.c core/launch.c core/module.c core/object.c core/options.c core/pieces.c core/pinned.c \
   core/report.c core/signature.c core/source.c core/stream.c core/system.c core/transfer.c \
+  core/profile.c core/trace.c core/tune.c \
   core/algorithms.h core/reduce.c core/scan.c core/sort.c \
   backends/cpu/backend.c backends/cpu/compiler.c backends/cpu/cpu.h backends/cpu/job.c backends/cpu/loader.c \
   backends/cpu/machine.c backends/cpu/pool.c backends/cpu/team.c \

@@ -22,7 +22,7 @@ static weft_status load(weft_module *module, weft_binary *binary) {
   return status == WEFT_OK ? WEFT_OK : weft_fail(status, "%s does not load: %s", module->name, weft_error());
 }
 
-static weft_status build(weft_module *module, const weft_source *source) {
+static weft_status build(weft_module *module, const weft_source *source, bool *compiled) {
   const weft_device *device = module->object.device;
   const weft_target *target = &device->target;
   weft_hash key = weft_hash_bytes(device->prelude->hash, source->text, strlen(source->text));
@@ -39,6 +39,7 @@ static weft_status build(weft_module *module, const weft_source *source) {
     weft_binary_free(&binary);
     return status;
   }
+  *compiled = true;
   weft_cache_write(key, target->compiler, &binary);
   return load(module, &binary);
 }
@@ -54,10 +55,13 @@ static weft_module *create_module(weft_device *device, const weft_file *file, co
   if (!module) return NULL;
   weft_adopt(device, &module->object, WEFT_MODULE, destroy_module);
   weft_source source = {0};
+  const int64_t start = weft_now();
+  bool compiled = false;
   const bool built = (module->name = weft_format("%s", file->name)) &&
                      weft_source_create(&device->target, device->prelude, file, files, options, &source) == WEFT_OK &&
-                     build(module, &source) == WEFT_OK;
+                     build(module, &source, &compiled) == WEFT_OK;
   free((void *)source.text);
+  if (built && device->profile) weft_profile_module(device->profile, module->name, compiled, module->count, start);
   if (!built) weft_release(&module->object);
   return built ? module : NULL;
 }

@@ -45,8 +45,7 @@ void weft_drain(weft_device *device) {
   for (weft_object *stream = device->objects[WEFT_STREAM]; stream; stream = stream->next)
     device->target.backend->stream_wait((weft_stream *)stream);
   pthread_mutex_unlock(&device->streams_lock);
-  weft_failure_raise(&before);
-  weft_failure_clear(&before);
+  weft_failure_restore(&before);
 }
 
 void weft_retire(void *handle) {

@@ -3,6 +3,8 @@
 
 static void destroy_stream(weft_object *object) {
   weft_stream *stream = (weft_stream *)object;
+  for (int i = 0; i < 2; i++)
+    if (stream->marks[i]) WEFT_BACKEND(stream)->mark_destroy(object->device, stream->marks[i]);
   WEFT_BACKEND(stream)->stream_destroy(stream);
   WEFT_BACKEND(stream)->release(object->device, stream->faults, sizeof(weft_fault));
   weft_release((weft_object *)stream->scratch);
@@ -60,6 +62,7 @@ weft_status weft_refuse_recording(const weft_stream *stream, const char *call) {
 weft_status weft_submit(weft_stream *stream, const weft_command *command, weft_object *const *uses, size_t count) {
   if (stream->recording) return weft_graph_add(stream->recording, command, uses, count);
   if (command->action == WEFT_DO_LAUNCH && command->kernel->module->asserts) stream->may_fault = true;
+  if (stream->object.device->profile) return weft_profile_submit(stream, command, 1, false);
   return WEFT_BACKEND(stream)->submit(stream, command, 1);
 }
 

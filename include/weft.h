@@ -188,6 +188,28 @@ typedef struct {
 /* Valid while the kernel is. */
 WEFT_API const weft_signature *weft_kernel_signature(const weft_kernel *kernel);
 
+/* ---- Tuning ----
+ * A sweep is words such as "TILE=8,16,32 ROWS=1,4", and stands for all combinations of those defines, up to 4,096. */
+
+#define WEFT_SWEEP_BYTES 512
+
+/* Returns the number of combinations, or 0 for a wrong sweep. Unless `size` is 0, it writes one of them as options. */
+WEFT_API size_t weft_sweep(const char *sweep, size_t index, char *options, size_t size);
+
+typedef struct {
+  const char *name;       /* a path, or an entry of `files` */
+  const weft_file *files; /* or NULL */
+  const char *options, *sweep;
+  const char *label; /* NULL, or whatever else the winner depends on, such as the problem's size */
+  void (*run)(weft_stream *stream, weft_module *module, void *context); /* queues the work; it is called many times */
+  bool (*check)(weft_stream *stream, void *context); /* NULL, or whether a combination's first run was right */
+  void *context;
+} weft_tuning;
+
+/* Waits for the stream, then loads the module with the fastest combination that compiles, runs and is right. The cache
+ * remembers that for this device, and later calls run nothing. `winner` is NULL, or gets its options. */
+WEFT_API weft_module *weft_module_tune(weft_stream *stream, const weft_tuning *job, char winner[WEFT_SWEEP_BYTES]);
+
 /* ---- Compiling without a device ---- */
 
 typedef struct {

@@ -17,7 +17,7 @@ LDADD = t/libharness.la libweft.la
 RUNTIME_TESTS = \
   t/00-devices t/01-buffers t/02-launches t/03-modules \
   t/10-phases t/11-dialect t/12-collectives t/13-atomics t/14-math t/15-library \
-  t/20-streams t/21-graphs t/22-messages t/30-threads \
+  t/20-streams t/21-graphs t/22-messages t/23-tuning t/30-threads \
   t/40-reduce t/41-scan t/42-sort
 check_PROGRAMS += $(RUNTIME_TESTS)
 TESTS += $(RUNTIME_TESTS)
@@ -25,7 +25,7 @@ t_02_launches_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc
 t_30_threads_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open
 
 # These drive the library through the tool.
-TOOL_DRIVEN_TESTS = t/31-cache.py t/32-targets.py t/34-drivers.py t/45-examples.py t/46-manual.py
+TOOL_DRIVEN_TESTS = t/31-cache.py t/32-targets.py t/34-drivers.py t/35-profile.py t/45-examples.py t/46-manual.py
 if BUILD_TOOL
 TESTS += $(TOOL_DRIVEN_TESTS)
 endif

@@ -167,6 +167,7 @@ static weft_status run_compiler(const workshop *shop, const weft_target *target,
     next = add_words(
         next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-gline-tables-only", NULL});
   if (source->for_report && !is_clang) *next++ = "-fopt-info-vec-optimized-missed";
+  if (strstr(target->defines, CPU_DEBUGGING)) next = add_words(next, (const char *[]){"-O0", "-g", NULL});
   char dump[PATH_MAX + 32];
   snprintf(dump, sizeof dump, "-fdump-tree-vect-details=%s", shop->dump);
   if (!is_clang) *next++ = dump;

@@ -2,8 +2,6 @@
 #ifndef WEFT_CPU_H
 #define WEFT_CPU_H
 
-#include <time.h>
-
 #include "../../core/backend.h"
 
 /* Runs the groups `from` to `to` of a grid. */
@@ -90,18 +88,14 @@ weft_status weft_cpu_free_memory(weft_device *device, size_t *bytes);
 
 /* ---- compiler.c and loader.c ---- */
 
+#define CPU_DEBUGGING "#define WEFT_DEBUG 1\n" /* is in the target's defines under WEFT_DEBUG */
+
 /* Sets the target's compiler, or its problem. */
 void weft_cpu_find_compiler(weft_target *target);
 weft_status weft_cpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary);
 weft_status weft_cpu_load(weft_module *module, const weft_binary *binary);
 void weft_cpu_unload(weft_module *module);
 weft_status weft_cpu_report(const weft_source *, const weft_binary *, const weft_kernel *kernels, weft_report *);
-
-static inline int64_t cpu_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static inline void cpu_pause(void) {
 #if defined __x86_64__

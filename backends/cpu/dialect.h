@@ -4,7 +4,11 @@
 #define GLOBAL
 #define LOCAL
 #define CONSTANT const
+#ifdef WEFT_DEBUG
+#define FUNCTION static inline
+#else
 #define FUNCTION static inline __attribute__((__always_inline__))
+#endif
 #define VECTOR(T, n) __attribute__((__vector_size__((n) * sizeof(T)), __aligned__((n) * sizeof(T)))) T
 #define WEFT_PRINTF __builtin_printf
 #define WEFT_KEPT(T, name) __attribute__((__used__)) static const T name

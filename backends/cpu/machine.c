@@ -103,9 +103,11 @@ weft_status weft_cpu_aim(weft_target *target) {
   confstr(_CS_GNU_LIBC_VERSION, libc, sizeof libc);
   libmvec = strverscmp(libc, "glibc 2.35") >= 0 ? 2 : 1;
 #endif
+  const char *debug = getenv("WEFT_DEBUG");
   snprintf(target->architecture, sizeof target->architecture, "native");
   snprintf(target->machine, sizeof target->machine, "%016lx%016lx %s", processor.words[0], processor.words[1], libc);
-  snprintf(target->defines, sizeof target->defines, "#define WEFT_LIBMVEC %d\n", libmvec);
+  snprintf(target->defines, sizeof target->defines, "#define WEFT_LIBMVEC %d\n%s", libmvec,
+           debug && *debug && strcmp(debug, "0") != 0 ? CPU_DEBUGGING : "");
   target->argument_bytes = WEFT_MAX_BLOCK_BYTES;
   traits->shared_bytes = 16 << 20;
   traits->max_group_size = 4096;

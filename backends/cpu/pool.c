@@ -61,7 +61,7 @@ static void announce_work(cpu_pool *pool) {
 
 static void run_job(cpu_pool *pool, int seat, const cpu_job *job) {
   if (job->stamp) {
-    *job->stamp = cpu_now();
+    *job->stamp = weft_now();
     return;
   }
   cpu_plan plan;
@@ -120,7 +120,7 @@ static void serve(cpu_pool *pool, int seat, unsigned long ticket) {
       continue;
     }
     cpu_pause();
-    const int64_t now = cpu_now();
+    const int64_t now = weft_now();
     if (!idle_since) idle_since = now;
     if (seat == 1 && now - looked > LOOK_NS) {
       const unsigned long completed = pool->completed;
@@ -170,7 +170,7 @@ static void stand_by(cpu_pool *pool) {
       pool->standby_parked = false;
     }
     seen = pool->submitted;
-    const int64_t until = cpu_now() + STANDBY_NS;
+    const int64_t until = weft_now() + STANDBY_NS;
     if (!pool->stopping)
       pthread_cond_timedwait(&pool->standby_news, &pool->sleeping,
                              &(struct timespec){until / 1000000000, until % 1000000000});
@@ -233,7 +233,7 @@ weft_status weft_pool_submit(cpu_pool *pool, const weft_command *commands, size_
 void weft_pool_stamp(cpu_pool *pool, _Atomic int64_t *stamp, atomic_ulong *ticket) {
   pthread_mutex_lock(&pool->submitting);
   if (pool->completed == pool->written) {
-    *stamp = cpu_now();
+    *stamp = weft_now();
   } else {
     next_job(pool)->stamp = stamp;
     publish(pool);

@@ -73,9 +73,9 @@ void weft_team_open(cpu_team *team, const cpu_plan *plan) {
 }
 
 void weft_team_finish(cpu_team *team, int seat) {
-  const int64_t start = cpu_now();
+  const int64_t start = weft_now();
   const long done = work_off(team, seat, &team->seats[seat]);
-  weft_cpu_learn(&team->plan, done, cpu_now() - start);
+  weft_cpu_learn(&team->plan, done, weft_now() - start);
   take_from_others(team, seat);
   team->round++;
   for (int other = 0; other < team->size; other++) {
@@ -92,7 +92,7 @@ void weft_team_finish(cpu_team *team, int seat) {
 
 /* Whether the round is still open after a pause. */
 static bool outlasts(cpu_team *team, unsigned long round, int64_t nanoseconds) {
-  for (const int64_t until = cpu_now() + nanoseconds; team->round == round && cpu_now() < until;) cpu_pause();
+  for (const int64_t until = weft_now() + nanoseconds; team->round == round && weft_now() < until;) cpu_pause();
   return team->round == round;
 }
 
