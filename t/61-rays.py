@@ -94,6 +94,14 @@ def test_each_metric_against_another_solver():
         close(column(rows, "g")[hits], geodesics.orbit_redshift(components, r[hits], momentum), 1e-10)
 
 
+def test_a_horizon_that_is_no_sphere_catches_its_rays():
+    rays = [(0.6, i, alpha, beta) for i in (10, 60, 85) for alpha in (-2, 0, 2) for beta in (-2, 0.5, 2)]
+    for epsilon in 1, -1:
+        rows = trace(rays, *NO_DISC, "--metric", "johannsen-psaltis", "--set", f"epsilon3={epsilon}")
+        g_rr = geodesics.johannsen_psaltis(0.6, epsilon)(column(rows, "r"), column(rows, "theta"))[1]
+        assert set(fates(rows)) == {"horizon"} and (g_rr > 500).all()
+
+
 def test_the_manuals_metric_has_its_horizon():
     Path("charged.weft").write_text(tap.indented_example("geodesic.md"))
     words = ("--metric", "charged.weft", "--set", "charge=0.6", "--distance", 1)
@@ -197,6 +205,7 @@ def test_bad_input_is_named_with_its_place():
     assert Path("kept.csv").read_text() == "older"
     for words in ["--disc", "9:3"], ["--disc", "6"], ["--tolerance", "1e-9", "--precision", "f32"], ["--paths", "-"]:
         geodesic("rays", "bad.csv", *words, status=2)
+    geodesic("rays", "bad.csv", "--paths", "./bad.csv", status=2, says="would be overwritten")
     Path("short.csv").write_text("spin,alpha,beta\n0,1,2\n")
     geodesic("rays", "short.csv", status=1, says=["short.csv", "inclination_deg"])
     Path("mine.weft").write_text((EXAMPLES / "hayward.weft").read_text().replace("p.core *", "p.cor *", 1))

@@ -71,12 +71,6 @@ def test_long_steps_do_not_tear_the_disc():
     assert np.nanquantile(np.abs(loose["RADIUS"] / exact["RADIUS"] - 1), 0.999) < 1e-2
 
 
-def test_a_horizon_that_is_no_sphere_catches_its_rays():
-    for epsilon in 1, -1:
-        words = ("--metric", "johannsen-psaltis", "--set", f"epsilon3={epsilon}", "--spin", 0.6, "--disc", "none")
-        assert summary("image", *words, "--size", 40)["fates"]["horizon"] > 250
-
-
 def test_the_shadow_of_schwarzschild_has_its_area():
     found = summary("image", "--metric", "schwarzschild", "--disc", "none", "--size", 400)
     assert abs(found["fates"]["horizon"] * (found["field"] / 400) ** 2 / (27 * np.pi) - 1) < 2e-3

@@ -234,6 +234,8 @@ def test_bad_input_is_named():
         ("pendulum --quantiles 0.5,2", 2, "quantiles"),
         ("pendulum --step 0.1 --tolerance 1e-3", 2, "--tolerance"),
         ("pendulum -o - --json", 2, "standard output"),
+        ("lorenz rho=csv:in.csv -o ./in.csv", 2, "would be overwritten"),
+        ("lorenz -o a.csv --statistics a.csv", 2, "two outputs"),
         ("pendulun", 1, "pendulun is no file"),
         ("lorenz sigma=csv:in.csv", 1, ["in.csv", "line 3", "ten"]),
         ("lorenz beta=csv:in.csv", 1, ["in.csv", "beta"]),

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "numbers.h"
+#include "output.h"
 
 enum { MAX_OPTIONS = 128, FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
 
@@ -285,4 +286,17 @@ int run_subcommand(const char *summary, const char *example, const subcommand *c
   const phrase known = value_name(&(option_spec){.choices = names});
   if (position < argc) usage_error("the command must be %s, not '%s'", known.text, argv[position]);
   usage_error("expected a command: %s", known.text);
+}
+
+void check_files(path_list outputs, path_list inputs) {
+  for (size_t i = 0; i < outputs.count; i++) {
+    const char *path = outputs.items[i];
+    for (size_t k = 0; k < i; k++) {
+      if (output_is_stdout(path) && output_is_stdout(outputs.items[k]))
+        usage_error("only one result can go to standard output");
+      if (output_is_file(path, outputs.items[k])) usage_error("%s is named for two outputs", path);
+    }
+    for (size_t k = 0; k < inputs.count; k++)
+      if (output_is_file(path, inputs.items[k])) usage_error("%s is an input, and would be overwritten", path);
+  }
 }

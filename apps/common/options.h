@@ -71,6 +71,16 @@ command_line parse_command(const command_spec *command, int argc, char **argv);
 /* For wrong usage that the table cannot express. Says so, points to --help, and exits with 2. */
 PRINTF_LIKE(1) _Noreturn void usage_error(const char *format, ...);
 
+/* A usage error if an output would replace an input or another output, or if two would share standard output. NULL
+ * stands for a file that was not asked for, and "-" among the outputs also for --json: check_files(PATHS(a, b), ...).
+ */
+typedef struct {
+  const char *const *items;
+  size_t count;
+} path_list;
+#define PATHS(...) ((path_list){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__}))})
+void check_files(path_list outputs, path_list inputs);
+
 /* The whole main() of a program with several commands. Each `run` calls parse_command. The table ends with {0}. */
 typedef struct {
   const char *name, *summary;

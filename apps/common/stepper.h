@@ -27,8 +27,7 @@ const option_spec *stepper_options(stepper *engine, int64_t max_steps);
 /* Opens the device. The default tolerances are for f32 and for f64. Close it with weft_device_close. */
 bool stepper_open(stepper *engine, const command_line *line, double default_f32, double default_f64);
 
-/* Compiles `name` from `files` and `extra`, both tables, with real, ODE_GROUP, ODE_METHOD and ODE_FIXED_STEP defined.
- */
+/* Compiles `name` from two tables, with real, ODE_GROUP, ODE_METHOD and ODE_FIXED_STEP defined. */
 weft_module *stepper_module(const stepper *engine, const weft_file *files, const weft_file *extra, const char *name,
                             const char *defines);
 

@@ -64,12 +64,13 @@ static bool find_state(const model *system, const char *name, int *state) {
   return !name || *state >= 0 || complain("--plot-state: %s has no state %s", system->name, name);
 }
 
-static bool build(ensemble *run, const request *asked, const command_line *line) {
+static bool build(ensemble *run, const request *asked, const command_line *line, path_list outputs) {
   if (!stepper_open(&run->engine, line, ODE_TOLERANCE_F32, ODE_TOLERANCE_F64) ||
       !model_load(&run->system, &run->engine, line->operands[0], asked->time_count || asked->plot_path))
     return false;
   for (int i = 1; i < line->operand_count; i++)
     if (!model_assign(&run->system, line->operands[i])) return false;
+  for (size_t i = 0; i < run->system.names.count; i++) check_files(outputs, PATHS(run->system.sources[i].path));
   return model_settle(&run->system, &run->samples) && settle_times(run, asked);
 }
 
@@ -133,9 +134,11 @@ int main(int argc, char **argv) {
                       .options = options,
                       .has_precision = true},
       argc, argv);
-  const int on_stdout = output_is_stdout(writer.results_path) + output_is_stdout(writer.inputs_path) +
-                        output_is_stdout(asked.statistics_path) + output_is_stdout(asked.plot_path);
-  if (on_stdout + line.json > 1) usage_error("only one result can go to standard output");
+  const path_list outputs =
+      PATHS(line.json ? "-" : NULL, writer.results_path, writer.inputs_path, asked.statistics_path, asked.plot_path);
+  check_files(outputs, PATHS(line.operands[0]));
+  bool on_stdout = false;
+  for (size_t i = 0; i < outputs.count; i++) on_stdout |= output_is_stdout(outputs.items[i]);
   if (writer.inputs_path && !has_extension(writer.inputs_path, ".npy"))
     usage_error("--inputs takes a .npy file; a CSV --output holds the inputs already");
   if (asked.plot_state && !asked.plot_path) usage_error("--plot-state needs --plot");
@@ -144,8 +147,9 @@ int main(int argc, char **argv) {
 
   batch part = {0};
   int plotted = -1;
-  bool done = output_possible(asked.statistics_path) && plot_possible(asked.plot_path) && build(&run, &asked, &line) &&
-              find_state(&run.system, asked.plot_state, &plotted) && solve(&run, &part, &found, &writer);
+  bool done = output_possible(asked.statistics_path) && plot_possible(asked.plot_path) &&
+              build(&run, &asked, &line, outputs) && find_state(&run.system, asked.plot_state, &plotted) &&
+              solve(&run, &part, &found, &writer);
   done = samples_close(&writer, done) && (!asked.statistics_path || report_csv(asked.statistics_path, &run, &found)) &&
          (!line.json || report_json(&run, &found, part.seconds));
   if (done && !line.json)

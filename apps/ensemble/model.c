@@ -20,7 +20,7 @@ static const char *after(const char *text, const char *prefix) {
 
 /* "FILE" or "FILE:COLUMN". A file's own name may hold a colon. */
 static bool read_column(source *from, const char *text, const char *input) {
-  char *path = format_text("%s", text);
+  char *path = from->path = format_text("%s", text);
   if (!path) return false;
   char *colon = access(path, F_OK) == 0 ? NULL : strrchr(path, ':');
   if (colon) *colon = 0;
@@ -31,7 +31,6 @@ static bool read_column(source *from, const char *text, const char *input) {
   const bool read =
       file && (from->count || complain("%s has no rows", path)) && (from->column = table_numbers(file, column));
   table_free(file);
-  free(path);
   return read;
 }
 
@@ -66,12 +65,17 @@ static bool parse_source(source *from, const char *assignment, const char *input
   return true;
 }
 
+static void clear_source(source *from) {
+  free(from->column);
+  free(from->path);
+  *from = (source){0};
+}
+
 bool model_assign(model *system, const char *assignment) {
   const int input = find_assigned(&system->names, assignment, system->name);
   if (input < 0) return false;
   source *from = &system->sources[input];
-  free(from->column);
-  *from = (source){0};
+  clear_source(from);
   return parse_source(from, assignment, system->names.items[input]);
 }
 
@@ -106,7 +110,7 @@ bool model_load(model *system, const stepper *engine, const char *name, bool has
 }
 
 void model_free(model *system) {
-  for (size_t i = 0; system->sources && i < system->names.count; i++) free(system->sources[i].column);
+  for (size_t i = 0; system->sources && i < system->names.count; i++) clear_source(&system->sources[i]);
   free(system->sources);
   free_names(&system->names);
 }

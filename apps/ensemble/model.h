@@ -12,6 +12,7 @@ typedef struct {
   int64_t count;     /* a column's rows, or a sweep's values; 0 until settled for a sweep over all samples */
   int64_t stride;    /* how many samples share each value of a sweep */
   double *column;
+  char *path; /* of the column's file */
 } source;
 
 typedef struct {

@@ -1,5 +1,4 @@
-/* FITS files that are written whole or not at all. CFITSIO skips every call after one has failed, so only the end
- * checks. */
+/* FITS files, written whole or not at all. CFITSIO skips every call after a failure, so only the end checks. */
 #ifndef GEODESIC_FITS_H
 #define GEODESIC_FITS_H
 

@@ -69,8 +69,7 @@ int line_command(int argc, char **argv) {
           .has_precision = true},
       argc, argv);
   if (!place.disc.present) usage_error("a line needs a disc");
-  if (output_is_stdout(plot_path) + output_is_stdout(path) + (line.json || !path) > 1)
-    usage_error("only one result can go to standard output");
+  check_files(PATHS(path, plot_path, line.json || !path ? "-" : NULL), PATHS(place.metric));
 
   double *centres = allocate(lines.bins, sizeof *centres);
   line_profile profile = {.flux = allocate(lines.bins, sizeof *profile.flux)};

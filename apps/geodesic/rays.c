@@ -190,10 +190,8 @@ int rays_command(int argc, char **argv) {
                       .options = options,
                       .has_precision = true},
       argc, argv);
-  if (output_is_stdout(paths.table_path) + output_is_stdout(paths.plot_path) + output_is_stdout(path) +
-          (line.json || !path) >
-      1)
-    usage_error("only one result can go to standard output");
+  check_files(PATHS(path, paths.table_path, paths.plot_path, line.json || !path ? "-" : NULL),
+              PATHS(line.operands[0], place.metric));
 
   ray_list list = {0};
   tracer rays = {

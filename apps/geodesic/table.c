@@ -185,7 +185,7 @@ int table_command(int argc, char **argv) {
                       .has_precision = true},
       argc, argv);
   if (!place.disc.present) usage_error("a line needs a disc");
-  if (line.json && output_is_stdout(path)) usage_error("only one result can go to standard output");
+  check_files(PATHS(path, line.json ? "-" : NULL), PATHS(place.metric));
 
   /* A model with light missing could be fitted for years without anyone seeing the warning, so it is not written. */
   const bool done = output_possible(path) && world_open(&place, &line) && lay_out(&table, &place, lines.bins) &&

@@ -89,8 +89,7 @@ static double now(void) {
   return clock.tv_sec + 1e-9 * clock.tv_nsec;
 }
 
-/* Reads the jobs' inputs as raw reals. For each tolerance it prints the best time, and appends the results to a file.
- */
+/* Reads the inputs as raw reals. For each tolerance it prints the best time, and adds the results to a file. */
 int main(int argc, char **argv) {
   if (argc < 5) return fprintf(stderr, "usage: %s JOBS INPUTS RESULTS TOLERANCE...\n", argv[0]), 2;
   const int jobs = (int)strtol(argv[1], NULL, 10);
