@@ -19,7 +19,7 @@ def check_trajectory(name):
     size = np.abs(expected).max(axis=0)
     is_energy = (size > 0) & (size < 1e-15)
     assert is_energy.any()
-    for device in spin.devices():
+    for device in tap.devices():
         got = spin.table(device=device)
         spin.close(got[:, ~is_energy], expected[:, ~is_energy], 1e-9, device)
         spin.close(got[:, is_energy], expected[:, is_energy], 2e-7 * np.abs(expected[:, is_energy]), device)
@@ -37,7 +37,7 @@ def check_curie_curve(expected, integrator, equilibration, loop):
     """The reference is a mean over eight runs, so one run of the same length has eight times its variance."""
     text = Path("input").read_text()
     runs = [("cpu", 1, [])] + [
-        (device, 5 if spin.is_slow(device) else 1, ["--side-by-side"]) for device in spin.devices()
+        (device, 5 if spin.is_slow(device) else 1, ["--side-by-side"]) for device in tap.devices()
     ]
     for device, shortening, options in runs:
         steps = {"equilibration-time-steps": equilibration // min(shortening, 2), "loop-time-steps": loop // shortening}

@@ -59,7 +59,9 @@ def check_heun(system, runs, tolerance=1e-6):
 
 
 def every_format():
-    return [(each, options) for each in spin.quick_devices() for options in (FORMATS if each == "cpu" else GPU_FORMATS)]
+    return [
+        (each, options) for each in tap.devices(quick=True) for options in (FORMATS if each == "cpu" else GPU_FORMATS)
+    ]
 
 
 def add_exchange(materials, shells):
@@ -99,7 +101,7 @@ def test_core_and_shell_with_vectorial_exchange():
     system = plain.System(
         plain.BASES["bcc"], (4, 4, 4), (0, 0, 0), materials, kind_at, lattice_coupling(shells, [0.75**0.5, 1]), 1
     )
-    check_heun(system, every_format() + [(each, []) for each in spin.devices() if spin.is_slow(each)])
+    check_heun(system, every_format() + [(each, []) for each in tap.devices() if spin.is_slow(each)])
 
 
 def test_six_periodic_layers_of_fcc():
@@ -111,7 +113,7 @@ def test_six_periodic_layers_of_fcc():
     spin.write({**HOT, **shape}, materials, plain.COLUMNS)
     coupling = lattice_coupling(shells, [0.5**0.5])
     system = plain.System(plain.BASES["fcc"], (3, 2, 3), (1, 1, 1), materials, lambda at: int(2 * at[2]), coupling, 1)
-    check_heun(system, [(each, []) for each in spin.quick_devices()] + [("cpu", spin.GPU_SHAPE)])
+    check_heun(system, [(each, []) for each in tap.devices(quick=True)] + [("cpu", spin.GPU_SHAPE)])
 
 
 def tensor_system(settings, cells, periodic):
@@ -145,7 +147,9 @@ def test_tensors_longer_than_the_periodic_box():
 
 def test_single_precision():
     check_heun(
-        tensor_system({}, (5, 1, 3), (1, 1, 0)), [(each, ["--precision", "f32"]) for each in spin.quick_devices()], 1e-4
+        tensor_system({}, (5, 1, 3), (1, 1, 0)),
+        [(each, ["--precision", "f32"]) for each in tap.devices(quick=True)],
+        1e-4,
     )
 
 

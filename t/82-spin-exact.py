@@ -31,7 +31,7 @@ def test_one_spin_spirals_into_the_field():
     settings = {"dimensions:system-size": 1, "sim:applied-field-strength": 10, "sim:total-time-steps": 10000}
     material = {"damping-constant": 0.1, "initial-spin-direction": (1, 0, 0)}
     spin.write({**settings, "sim:time-steps-increment": 1000}, [material], "real-time magnetisation")
-    for device in spin.devices():
+    for device in tap.devices():
         got = spin.table(device=device)
         angle = spin.GAMMA * 10 / 1.01 * got[:, 0]
         exact = [np.cos(angle) / np.cosh(0.1 * angle), np.sin(angle) / np.cosh(0.1 * angle), np.tanh(0.1 * angle)]
@@ -58,7 +58,7 @@ FLUCTUATIONS = "mean-applied-field-energy mean-susceptibility mean-specific-heat
 
 def test_uncoupled_spins_by_heun():
     spin.write(series(10, "llg-heun", 2000, 30000, 20, **FREE_SPINS), [FREE], FLUCTUATIONS)
-    for device in spin.devices():
+    for device in tap.devices():
         check_free_spins(device)
 
 
@@ -67,7 +67,7 @@ def test_uncoupled_spins_by_each_move():
         steps = 40000 if move == "angle" else 2000
         settings = series(10, "monte-carlo", steps // 10, steps, steps // 1000, **FREE_SPINS)
         spin.write({**settings, "montecarlo:algorithm": move}, [FREE], FLUCTUATIONS)
-        for device in spin.quick_devices():
+        for device in tap.devices(quick=True):
             check_free_spins(device)
 
 
@@ -90,7 +90,7 @@ def test_open_chain():
         [COUPLED],
         "mean-exchange-energy",
     )
-    for device in spin.devices():
+    for device in tap.devices():
         spin.close(-spin.table(device=device)[-1, 0] / (999 * J), langevin(J / (KB * 300)), 0.003, device)
 
 
@@ -98,7 +98,7 @@ def test_equipartition_at_low_temperature():
     box = {"create:crystal-structure": "bcc", "create:periodic-boundaries": True, "dimensions:system-size": 15}
     for method in ("llg-heun", "monte-carlo"):
         spin.write(series(5, method, 500, 3000, 5, **box, **{"sim:time-step": 5e-17}), [COUPLED], "mean-total-energy")
-        for device in spin.devices() if method == "llg-heun" else spin.quick_devices():
+        for device in tap.devices() if method == "llg-heun" else tap.devices(quick=True):
             spin.close((spin.table(device=device)[-1, 0] / 250 + 4 * J) / (KB * 5), 1, 0.025, f"{method} on {device}")
 
 
@@ -119,7 +119,7 @@ def antiparallel(first, second):
 
 def test_magnetisation_weighs_the_moments():
     spin.write(SUBLATTICES, antiparallel(1, 3), "magnetisation applied-field-alignment")
-    for device in spin.quick_devices():
+    for device in tap.devices(quick=True):
         spin.close(spin.table(device=device), [0, 0, -1, 0.5, -0.5], 1e-14)
 
 
@@ -139,7 +139,7 @@ def test_random_directions_are_uniform_and_seeded():
     box = {"dimensions:system-size": 90, "sim:total-time-steps": 0}
     axes = {"uniaxial-anisotropy-constant": 1e-23, "uniaxial-anisotropy-direction": "random"}
     spin.write(box, [axes], "anisotropy-energy")
-    for device in spin.quick_devices():
+    for device in tap.devices(quick=True):
         spin.close(-spin.table(device=device)[0, 0] / 27000e-23, 1 / 3, 0.007)
     results = []
     for seed in (1, 2, 1):

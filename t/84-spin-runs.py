@@ -20,13 +20,6 @@ LOOP = {**WARM, **SWEEP, "sim:program": "hysteresis-loop", "sim:applied-field-st
 MEANS = "time-steps temperature applied-field-strength magnetisation-length mean-magnetisation-length"
 
 
-def h5py():
-    try:
-        return __import__("h5py")
-    except ImportError:
-        raise tap.Skip("h5py is not installed") from None
-
-
 def test_benchmark_rounds_up_and_counts_each_sample_once():
     spin.write({**WARM, "sim:total-time-steps": 25}, [MATERIAL], MEANS)
     got = spin.table()
@@ -114,7 +107,7 @@ def test_the_fastest_format_is_chosen():
 
 
 def check_resume(settings, *options, device="cpu"):
-    h5py()
+    h5py = tap.need("h5py")
     spin.write(settings, [MATERIAL], MEANS + " mean-specific-heat material-mean-susceptibility")
     spin.run(*options, "--checkpoint", "whole.h5", "--snapshots", "whole.vtkhdf", device=device)
     whole = spin.rows()
@@ -124,12 +117,12 @@ def check_resume(settings, *options, device="cpu"):
         os.remove("output")
     assert spin.rows() == whole
     for suffix, name in ("h5", "spins 0"), ("vtkhdf", "VTKHDF/PointData/spin"), ("vtkhdf", "VTKHDF/Steps/Values"):
-        with h5py().File(f"whole.{suffix}") as first, h5py().File(f"parts.{suffix}") as second:
+        with h5py.File(f"whole.{suffix}") as first, h5py.File(f"parts.{suffix}") as second:
             assert np.array_equal(first[name], second[name]), name
 
 
 def test_a_resumed_run_equals_an_unbroken_one():
-    for device in spin.quick_devices():
+    for device in tap.devices(quick=True):
         check_resume({**SERIES, "sim:preconditioning-steps": 20}, device=device)
         check_resume({**LOOP, "sim:integrator": "monte-carlo", "create:periodic-boundaries": True}, device=device)
         check_resume({**CURIE, "sim:minimum-temperature": 0.1}, "--side-by-side", "--precision", "f32", device=device)
@@ -186,7 +179,7 @@ def test_snapshots_hold_the_spins_of_their_rows():
     settings = {**WARM, "config:atoms": True, "config:atoms-output-rate": 2, "sim:total-time-steps": 30}
     spin.write(settings, [MATERIAL], "magnetisation")
     got = spin.table()[[0, 2, 3]]
-    with h5py().File("spins.vtkhdf") as file:
+    with tap.need("h5py").File("spins.vtkhdf") as file:
         frames = file["VTKHDF"]
         spin.close(frames["Steps/Values"][:], [0, 0.002, 0.003], 1e-15)
         spin.close(frames["PointData/spin"][:].reshape(3, 64, 3).mean(axis=1), got[:, :3] * got[:, 3:], 1e-14)

@@ -1,6 +1,5 @@
 """What the tests of weft-spin share: writing a run's files, running it, and reading what it wrote."""
 
-import functools
 import json
 import os
 from pathlib import Path
@@ -18,22 +17,8 @@ os.environ.setdefault("WEFT_THREADS", "1")
 os.environ.setdefault("POCL_MAX_PTHREAD_COUNT", "1")
 
 
-@functools.cache
-def device_list():
-    return [each for each in json.loads(tap.run("weft", "devices", "--json").stdout) if each["available"]]
-
-
-def devices():
-    return [each["spec"] for each in device_list()]
-
-
 def is_slow(spec):
-    """OpenCL on a CPU takes seconds to compile each system."""
-    return any(each["spec"] == spec and each["backend"] == "opencl" and not each["is_gpu"] for each in device_list())
-
-
-def quick_devices():
-    return [spec for spec in devices() if not is_slow(spec)]
+    return spec not in tap.devices(quick=True)
 
 
 def data(name):

@@ -42,10 +42,12 @@ static void print_reals(FILE *out, const features *wanted, const double *values,
 static void print_defines(FILE *out, const layout *plan, const features *wanted) {
   const model *system = plan->system;
   const structure *atoms = &system->atoms;
-  bool uniaxial = false, fourth_order = false, cubic = false;
+  bool uniaxial = false, fourth_order = false, cubic = false, axis_is_z = true;
   for (int species = 0; species < atoms->species_count; species++) {
     uniaxial |= material_of(system, species)->uniaxial != 0;
     fourth_order |= material_of(system, species)->fourth_order != 0;
+    const direction *axis = &material_of(system, species)->easy_axis;
+    axis_is_z &= axis->kind == DIRECTION_GIVEN && axis->vector[0] == 0 && axis->vector[1] == 0;
     cubic |= material_of(system, species)->cubic != 0;
   }
   const struct {
@@ -64,7 +66,7 @@ static void print_defines(FILE *out, const layout *plan, const features *wanted)
       {"WRAPPED_AXES", plan->wrapped_axes}, {"HAS_IMAGES", plan->has_images},
       {"SPECIES", atoms->species_count}, {"MAPPED", wanted->mapped},
       {"HAS_UNIAXIAL", uniaxial}, {"HAS_FOURTH_ORDER", fourth_order}, {"HAS_CUBIC", cubic},
-      {"HAS_AXES", wanted->has_axes}, {"HAS_SELF_BONDS", wanted->has_self_bonds},
+      {"AXIS_IS_Z", axis_is_z}, {"HAS_AXES", wanted->has_axes}, {"HAS_SELF_BONDS", wanted->has_self_bonds},
       {"USES_HEUN", wanted->uses[METHOD_HEUN]}, {"USES_METROPOLIS", wanted->uses[METHOD_METROPOLIS]},
       {"HOT", wanted->hot}, {"KEEPS_NOISE", wanted->keeps_noise}, {"MOVE", system->all->run.move},
       /* clang-format on */

@@ -160,7 +160,7 @@ static void fill_matrix(bond_arrays *arrays, const layout *plan) {
     const place at = place_of(atoms, MAX(site, 0));
     if (is_ell) next = slot;
     for (int k = table->first[at.basis]; site >= 0 && k < table->first[at.basis + 1]; k++) {
-      const int other = bond_end(atoms, at, &table->bonds[k]);
+      const int other = bond_end(atoms, &at, &table->bonds[k]);
       if (other < 0 || atoms->species[other] == VACANT) continue;
       arrays->neighbours[next] = plan->slot_of[other];
       if (arrays->classes)

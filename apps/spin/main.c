@@ -1,7 +1,5 @@
 /* weft-spin: atomistic spin dynamics and Monte Carlo from VAMPIRE's input files. */
 #include <math.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "common/json.h"
 #include "common/options.h"
@@ -47,13 +45,6 @@ static command_line parse(run_options *to, int argc, char **argv) {
   return line;
 }
 
-static bool is_same_file(const char *first, const char *second) {
-  struct stat a, b;
-  if (!first || !second) return false;
-  if (stat(first, &a) != 0 || stat(second, &b) != 0) return !strcmp(first, second) && strcmp(first, "-") != 0;
-  return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 /* Adds what the input file asks for, and checks that every file can be written. */
 static bool settle_options(run_options *options, const settings *all) {
   if (options->side_by_side && all->run.program != PROGRAM_CURIE)
@@ -65,7 +56,7 @@ static bool settle_options(run_options *options, const settings *all) {
                                options->engine.header, options->input, all->material_path, all->cell_path};
   for (size_t i = 0; i < WRITTEN; i++) {
     for (size_t j = i + 1; j < COUNT_OF(paths); j++)
-      if (is_same_file(paths[i], paths[j]))
+      if (output_is_file(paths[i], paths[j]))
         return complain("writing %s would destroy another of the run's files", paths[i]);
     if (!output_possible(paths[i])) return false;
   }

@@ -153,16 +153,28 @@ bool add_self_coupling(const model *system, int basis, int species, double tenso
   return found;
 }
 
+/* One bond of a basis site, along one line of cells. */
+static int count_along(const structure *atoms, int y, int z, int basis, const bond *link) {
+  const int other_y = shifted(atoms, 1, y, link), other_z = shifted(atoms, 2, z, link), step = atoms->cell.site_count;
+  if (other_y < 0 || other_z < 0) return 0;
+  const uint8_t *own = atoms->species + site_at(atoms, 0, y, z, basis);
+  const uint8_t *others = atoms->species + site_at(atoms, 0, other_y, other_z, link->to);
+  int count = 0;
+  for (int x = 0; x < atoms->cells[0]; x++) {
+    const int other_x = shifted(atoms, 0, x, link);
+    count += other_x >= 0 && own[x * step] != VACANT && others[other_x * step] != VACANT;
+  }
+  return count;
+}
+
 int64_t count_bonds(const model *system) {
   const structure *atoms = &system->atoms;
   const exchange *table = &system->exchange;
   int64_t count = 0;
-  place at = {0};
-  for (int site = 0; site < atoms->sites; site++, next_place(atoms, &at))
-    for (int k = table->first[at.basis]; atoms->species[site] != VACANT && k < table->first[at.basis + 1]; k++) {
-      const int other = bond_end(atoms, at, &table->bonds[k]);
-      count += other >= 0 && atoms->species[other] != VACANT;
-    }
+  for (int line = 0; line < atoms->cells[1] * atoms->cells[2]; line++)
+    for (int basis = 0; basis < atoms->cell.site_count; basis++)
+      for (int k = table->first[basis]; k < table->first[basis + 1]; k++)
+        count += count_along(atoms, line % atoms->cells[1], line / atoms->cells[1], basis, &table->bonds[k]);
   return count;
 }
 
@@ -182,7 +194,7 @@ int *colour_sites(const model *system, int *colours) {
       const int site = (int)next;
       const place at = place_of(atoms, site);
       for (int k = table->first[basis]; k < table->first[basis + 1]; k++) {
-        const int other = bond_end(atoms, at, &table->bonds[k]);
+        const int other = bond_end(atoms, &at, &table->bonds[k]);
         if (other >= 0) barred_for[colour[other]] = site + 1; /* colours count from 1 until all are set */
       }
       int lowest = 1;

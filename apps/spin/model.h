@@ -38,16 +38,18 @@ static inline int basis_bond_count(const model *system) {
   return system->exchange.first[system->atoms.cell.site_count];
 }
 
-/* The site at a bond's other end, vacant or not; -1 beyond an open boundary. */
-static inline int bond_end(const structure *atoms, place at, const bond *link) {
-  at.basis = link->to;
-  for (int d = 0; d < 3; d++) {
-    at.cell[d] += link->shift[d];
-    if (at.cell[d] >= 0 && at.cell[d] < atoms->cells[d]) continue;
-    if (!atoms->periodic[d]) return -1;
-    at.cell[d] += at.cell[d] < 0 ? atoms->cells[d] : -atoms->cells[d];
-  }
-  return site_at(atoms, at);
+/* A cell's index on one axis after a bond's shift; -1 beyond an open boundary. */
+static inline int shifted(const structure *atoms, int axis, int cell, const bond *link) {
+  const int moved = cell + link->shift[axis], cells = atoms->cells[axis];
+  if (moved >= 0 && moved < cells) return moved;
+  return !atoms->periodic[axis] ? -1 : moved < 0 ? moved + cells : moved - cells;
+}
+
+/* The site at a bond's other end, vacant or not; or -1. */
+static inline int bond_end(const structure *atoms, const place *at, const bond *link) {
+  const int x = shifted(atoms, 0, at->cell[0], link), y = shifted(atoms, 1, at->cell[1], link),
+            z = shifted(atoms, 2, at->cell[2], link);
+  return (x | y | z) < 0 ? -1 : site_at(atoms, x, y, z, link->to);
 }
 
 /* Which of the couplings * pairs entries of `values` joins two species over a bond. */

@@ -35,7 +35,7 @@ static int64_t block_of(const layout *plan, int start) {
   return rows * plan->pitch[0] + cell % plan->pitch[0] / size[0];
 }
 
-static bool add_images(schedule *list, const layout *plan, int slot) {
+static bool add_images(schedule *list, const layout *plan, int slot, int item) {
   const structure *atoms = &plan->system->atoms;
   const place at = place_of(atoms, plan->site_of[slot]);
   int low[3], high[3];
@@ -49,7 +49,7 @@ static bool add_images(schedule *list, const layout *plan, int slot) {
         const bond around = {at.basis, {x * atoms->cells[0], y * atoms->cells[1], z * atoms->cells[2]}, 0};
         if (!x && !y && !z) continue;
         if (!reserve(&list->images, &list->image_capacity, list->image_count + 1, sizeof(image))) return false;
-        list->images[list->image_count++] = (image){slot, slot + bond_offset(plan, at.basis, &around)};
+        list->images[list->image_count++] = (image){slot, slot + bond_offset(plan, at.basis, &around), item};
       }
   return true;
 }
@@ -70,7 +70,7 @@ static bool add_row(schedule *list, const layout *plan, const candidate *starts,
     row[i] = MAKE_TILE(start, mask);
     occupied |= mask != 0;
     for (int lane = 0; plan->has_images && lane < plan->shape.tile; lane++)
-      if (mask >> lane & 1 && !add_images(list, plan, start + lane)) return false;
+      if (mask >> lane & 1 && !add_images(list, plan, start + lane, (int)i * plan->shape.tile + lane)) return false;
   }
   list->image_rows[list->rows + 1] = (int)list->image_count;
   list->rows += occupied || (!colours && plan->joined);

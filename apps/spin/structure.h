@@ -30,8 +30,8 @@ typedef struct {
   int cell[3], basis;
 } place;
 
-static inline int site_at(const structure *of, place at) {
-  return ((at.cell[2] * of->cells[1] + at.cell[1]) * of->cells[0] + at.cell[0]) * of->cell.site_count + at.basis;
+static inline int site_at(const structure *of, int x, int y, int z, int basis) {
+  return ((z * of->cells[1] + y) * of->cells[0] + x) * of->cell.site_count + basis;
 }
 
 static inline place place_of(const structure *of, int site) {

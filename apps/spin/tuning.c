@@ -54,7 +54,7 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int repl
                       .unroll = 128,
                       .list = 1,
                       .keep = 1,
-                      .block = {WHOLE_AXIS, 20, WHOLE_AXIS}};
+                      .block = {WHOLE_AXIS, atoms > 200000 ? 20 : WHOLE_AXIS, WHOLE_AXIS}};
   char *settings_text = format_text("%s", overrides ? overrides : ""), *rest = settings_text;
   bool good = rest;
   while (good && rest && *rest) good = override(shape, strsep(&rest, ","));

@@ -12,6 +12,7 @@ typedef uint64_t tile;
 /* A copy of a spin beyond a periodic boundary. */
 typedef struct {
   int from, to;
+  int item; /* that works on `from`, in its group */
 } image;
 
 typedef struct {

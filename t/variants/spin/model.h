@@ -31,6 +31,7 @@
 #define HAS_UNIAXIAL 1
 #define HAS_FOURTH_ORDER 0
 #define HAS_CUBIC 0
+#define AXIS_IS_Z 0
 #define HAS_AXES 0
 #define HAS_SELF_BONDS 0
 #define USES_HEUN 1
