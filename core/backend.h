@@ -178,7 +178,8 @@ struct weft_backend {
 
   /* Optional, for weft_compile: fill in a target from its architecture alone; fill in a report's figures. */
   weft_status (*aim)(weft_target *);
-  weft_status (*report)(const weft_source *, const weft_binary *, const weft_kernel *kernels, weft_report *);
+  weft_status (*report)(const weft_target *, const weft_source *, const weft_binary *, const weft_kernel *kernels,
+                        weft_report *);
 
   /* Streams. `submit` keeps nothing of the commands but the memory and kernels that they name. */
   weft_status (*stream_create)(weft_stream *); /* adopts `native` if `wrapped` */

@@ -14,9 +14,9 @@ libweft_la_SOURCES = \
   core/profile.c core/trace.c core/tune.c \
   core/algorithms.h core/reduce.c core/scan.c core/sort.c \
   backends/cpu/backend.c backends/cpu/compiler.c backends/cpu/cpu.h backends/cpu/job.c backends/cpu/loader.c \
-  backends/cpu/machine.c backends/cpu/pool.c backends/cpu/team.c \
+  backends/cpu/machine.c backends/cpu/pool.c backends/cpu/report.c backends/cpu/team.c \
   backends/gpu/backend.c backends/gpu/compiler.c backends/gpu/driver.h backends/gpu/gpu.h backends/gpu/queue.c \
-  backends/gpu/vendor.c \
+  backends/gpu/report.c backends/gpu/vendor.c \
   backends/opencl/backend.c backends/opencl/device.c backends/opencl/driver.h backends/opencl/opencl.h \
   backends/opencl/program.c
 

@@ -215,18 +215,24 @@ WEFT_API weft_module *weft_module_tune(weft_stream *stream, const weft_tuning *j
 typedef struct {
   weft_signature signature;
   int registers, spill_bytes, stack_bytes; /* for each item on a GPU, for a group on the CPU; -1 if unknown */
+  int occupancy;                           /* the percentage of a GPU's waves that can be resident; -1 if unknown */
+  int promotion_line; /* for the CPU and GCC: the first line of its body that turns a float into a double, or 0 */
 } weft_kernel_report;
 
 typedef struct {
   const char *file;
   int line;
   bool simd;
+  const char *reason; /* the compiler's, for a phase that is not SIMD; or NULL */
 } weft_phase_report;
 
 typedef struct {
   size_t kernel_count, phase_count; /* phases are reported for the CPU only */
   weft_kernel_report *kernels;
   weft_phase_report *phases;
+  const void *code; /* an ELF file */
+  size_t code_bytes;
+  const char *disassembler; /* a program and its options, separated by spaces, that can print that file */
 } weft_report;
 
 /* Compiles a file for "cpu", an NVIDIA target ("sm_90") or an AMD one ("gfx942"). It needs that target's compiler, but

@@ -1,4 +1,4 @@
-/* weft compare: one kernel on every device, each held against the CPU. */
+/* weft compare: one kernel on every device and with every combination of a sweep, each held against the CPU. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,12 +13,21 @@ typedef enum { REFERENCE, AGREES, DIFFERS, FAILED } verdict;
 static const char *const VERDICTS[] = {"reference", "agrees", "differs", "failed"};
 
 typedef struct {
+  const weft_device_info *device;
+  char defines[WEFT_SWEEP_BYTES];
+  verdict result;
+  double seconds, gap; /* NaN if it failed */
+  char *error;
+} row;
+
+typedef struct {
   job work;
   double tolerance; /* NaN for each type's own */
-  trial reference;
-  FILE *table;  /* NULL with --json */
-  json_t *rows; /* NULL without it */
-  bool all_agree;
+  char *sweep;
+  trial reference; /* the first combination that runs on the CPU */
+  bool has_reference;
+  row *rows;
+  size_t count;
 } comparison;
 
 static double tolerance_for(const comparison *test, weft_type type) {
@@ -51,33 +60,68 @@ static verdict judge(const comparison *test, const trial *other, double *largest
   return result;
 }
 
-static void add_row(comparison *test, const weft_device_info *device, const trial *outcome, verdict result,
-                    double gap) {
-  const double seconds = result == FAILED ? NAN : outcome->seconds, rate = 1e-9 * job_bytes(&test->work) / seconds;
-  test->all_agree = test->all_agree && result <= AGREES;
-  if (!test->table) {
-    json_array_append_new(test->rows, json_pack("{s:s s:o s:s s:o s:o s:o s:o}", "spec", device->spec, "name",
-                                                json_from_text(device->name), "status", VERDICTS[result], "seconds",
-                                                json_from_real(seconds), "gb_per_second", json_from_real(rate),
-                                                "difference", json_from_real(result == FAILED ? NAN : gap), "error",
-                                                json_from_text(outcome->error)));
-    return;
+/* Adds a row. It fails only for what is wrong with the command, and not with a device or a combination. */
+static bool try_one(comparison *test, const weft_device_info *device, size_t combination) {
+  row *added = &test->rows[test->count++];
+  *added = (row){.device = device, .result = FAILED, .seconds = NAN, .gap = NAN};
+  char *common = test->work.options;
+  if (!weft_sweep(test->sweep, combination, added->defines, sizeof added->defines)) return complain_weft();
+  char *options = format_text("%s %s", common, added->defines);
+  if (!options) return false;
+  trial outcome;
+  test->work.options = options;
+  const bool ran = trial_run(&outcome, &test->work, device->spec);
+  test->work.options = common;
+  free(options);
+  if (ran) {
+    added->seconds = outcome.seconds;
+    added->gap = 0;
+    added->result = test->has_reference ? judge(test, &outcome, &added->gap) : REFERENCE;
   }
-  if (result == FAILED)
-    fprintf(test->table, "%-10s %10s %9s %11s", device->spec, "-", "-", "-");
+  if ((added->error = outcome.error))
+    notify("%s%s%s: %s", device->spec, *added->defines ? " with " : "", added->defines, outcome.error);
+  outcome.error = NULL;
+  if (added->result == REFERENCE)
+    test->reference = outcome;
   else
-    fprintf(test->table, "%-10s %10s %9.1f %11.2g", device->spec, show_time(seconds).text, rate, gap);
-  fprintf(test->table, "  %-10s %s\n", VERDICTS[result], device->name);
-  fflush(test->table);
+    trial_free(&outcome, &test->work);
+  test->has_reference |= ran;
+  return ran || added->error;
 }
 
-static void try_device(comparison *test, const weft_device_info *device) {
-  trial other;
-  double gap = 0;
-  const verdict result = trial_run(&other, &test->work, device->spec) ? judge(test, &other, &gap) : FAILED;
-  add_row(test, device, &other, result, gap);
-  if (other.error) notify("%s: %s", device->spec, other.error);
-  trial_free(&other, &test->work);
+/* By device, and within each the right ones first, the fastest at the top. */
+static int by_rank(const void *a, const void *b) {
+  const row *first = a, *second = b;
+  if (first->device != second->device) return first->device < second->device ? -1 : 1;
+  if (first->result != second->result && (first->result > AGREES || second->result > AGREES))
+    return (int)first->result - (int)second->result;
+  return (first->seconds > second->seconds) - (first->seconds < second->seconds);
+}
+
+static bool print_rows(const comparison *test, bool all_agree) {
+  FILE *table = test->work.uses_stdout ? stderr : stdout;
+  json_t *rows = test->work.line.json ? json_array() : NULL;
+  if (!rows)
+    fprintf(table, "%-10s %10s %9s %11s  %-10s %s\n", "device", "time", "GB/s", "difference", "result",
+            *test->sweep ? "defines" : "name");
+  for (const row *it = test->rows; it < test->rows + test->count; it++) {
+    const double rate = 1e-9 * job_bytes(&test->work) / it->seconds;
+    if (rows) {
+      json_array_append_new(rows, json_pack("{s:s s:o s:o s:s s:o s:o s:o s:o}", "spec", it->device->spec, "name",
+                                            json_from_text(it->device->name), "defines", json_from_text(it->defines),
+                                            "status", VERDICTS[it->result], "seconds", json_from_real(it->seconds),
+                                            "gb_per_second", json_from_real(rate), "difference",
+                                            json_from_real(it->gap), "error", json_from_text(it->error)));
+      continue;
+    }
+    if (it->result == FAILED)
+      fprintf(table, "%-10s %10s %9s %11s", it->device->spec, "-", "-", "-");
+    else
+      fprintf(table, "%-10s %10s %9.1f %11.2g", it->device->spec, show_time(it->seconds).text, rate, it->gap);
+    fprintf(table, "  %-10s %s\n", VERDICTS[it->result], *test->sweep ? it->defines : it->device->name);
+  }
+  return !rows ||
+         print_json(json_pack("{s:s s:b s:o}", "kernel", test->work.kernel, "agree", all_agree, "devices", rows));
 }
 
 /* Agreement on NaN is seldom what the user hopes for. */
@@ -91,47 +135,62 @@ static void warn_of_nan(const comparison *test) {
   }
 }
 
-static bool compare_devices(comparison *test) {
+static bool compare_devices(comparison *test, const weft_device_info *list, size_t devices) {
+  const size_t combinations = weft_sweep(test->sweep, 0, NULL, 0);
+  if (!combinations) usage_error("%s", weft_error());
   weft_traits only;
   if (test->work.line.device && !read_traits(test->work.line.device, &only)) return complain_weft();
-  if (!trial_run(&test->reference, &test->work, "cpu"))
-    return test->reference.error && complain("%s", test->reference.error);
-  size_t count, compared = 0;
-  weft_device_info *list = list_devices(&count);
-  if (!list) return false;
-
+  if (!(test->rows = allocate(devices * combinations, sizeof *test->rows))) return false;
+  for (const weft_device_info *device = list; device < list + devices; device++) {
+    if (device > list && (!device->available || (test->work.line.device && strcmp(device->spec, only.info.spec) != 0)))
+      continue;
+    for (size_t i = 0; i < combinations; i++)
+      if (!try_one(test, device, i)) return false;
+    if (!test->has_reference) return false;
+  }
   warn_of_nan(test);
-  if (test->work.line.json) {
-    test->rows = json_array();
-  } else {
-    test->table = test->work.uses_stdout ? stderr : stdout;
-    fprintf(test->table, "%-10s %10s %9s %11s  %-10s %s\n", "device", "time", "GB/s", "difference", "result", "name");
-  }
-  add_row(test, &test->reference.device, &test->reference, REFERENCE, 0);
-  for (const weft_device_info *device = list + 1; device < list + count; device++) {
-    if (!device->available || (test->work.line.device && strcmp(device->spec, only.info.spec) != 0)) continue;
-    try_device(test, device);
-    compared++;
-  }
-  free(list);
-  if (!compared && !test->work.line.device)
+  if (test->count == 1 && !test->work.line.device)
     notify("there is no device to compare with the CPU: 'weft devices' says why");
-  const bool printed = test->table || print_json(json_pack("{s:s s:b s:o}", "kernel", test->work.kernel, "agree",
-                                                           test->all_agree, "devices", test->rows));
-  return printed && job_save(&test->work, test->reference.results) && test->all_agree;
+  bool all_agree = true;
+  for (size_t i = 0; i < test->count; i++) all_agree &= test->rows[i].result <= AGREES;
+  qsort(test->rows, test->count, sizeof *test->rows, by_rank);
+  return print_rows(test, all_agree) && job_save(&test->work, test->reference.results) && all_agree;
+}
+
+static char *join(const text_list *words) {
+  char *joined = format_text("%s", "");
+  for (size_t i = 0; joined && i < words->count; i++) {
+    char *longer = format_text("%s %s", joined, words->items[i]);
+    free(joined);
+    joined = longer;
+  }
+  return joined;
 }
 
 int compare_command(int argc, char **argv) {
-  comparison test = {.tolerance = NAN, .all_agree = true};
+  comparison test = {.tolerance = NAN};
+  text_list sweeps = {0};
   const command_spec command = {
       .summary = "Runs a kernel on every device, or on the CPU and --device, and fails unless all agree with the CPU.",
       .example = "weft compare saxpy.weft saxpy --range 1e6 a=2.5 x=random:1e6 y=random:1e6",
-      .options = (option_spec[]){{"tol", "X",
-                                  "the difference allowed, as a part of a buffer's largest value (default 1e-5 in f32, "
-                                  "1e-12 in f64, 0 for integers)",
-                                  .real = &test.tolerance, .max = INFINITY},
-                                 {0}}};
-  const bool agreed = job_parse(&test.work, command, REPEAT_AS_FITS, argc, argv) && compare_devices(&test);
+      .options = (option_spec[]){
+          {"tol", "X",
+           "the difference allowed, as a part of a buffer's largest value (default 1e-5 in f32, "
+           "1e-12 in f64, 0 for integers)",
+           .real = &test.tolerance, .max = INFINITY},
+          {"sweep", "NAME=A,B...",
+           "try each of these values of a define, in every combination with other sweeps, and rank them",
+           .texts = &sweeps},
+          {0}}};
+  weft_device_info *list = NULL;
+  size_t devices;
+  const bool agreed = job_parse(&test.work, command, REPEAT_AS_FITS, argc, argv) && (test.sweep = join(&sweeps)) &&
+                      (list = list_devices(&devices)) && compare_devices(&test, list, devices);
+  for (size_t i = 0; i < test.count; i++) free(test.rows[i].error);
+  free(test.rows);
+  free(test.sweep);
+  free(sweeps.items);
+  free(list);
   trial_free(&test.reference, &test.work);
   job_free(&test.work);
   return finish(agreed);

@@ -1,7 +1,12 @@
 /* weft compile: what a compiler makes of a file's kernels, with no device needed. */
+#include <errno.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "common/json.h"
@@ -14,17 +19,18 @@ static json_t *report_json(const char *target, const weft_report *report) {
   for (size_t i = 0; i < report->kernel_count; i++) {
     const weft_kernel_report *kernel = &report->kernels[i];
     const int *group = kernel->signature.group;
-    json_array_append_new(kernels,
-                          json_pack("{s:s s:o s:I s:o s:o s:o}", "name", kernel->signature.name, "group",
-                                    group[0] ? json_pack("[iii]", group[0], group[1], group[2]) : json_null(),
-                                    "shared_bytes", (json_int_t)kernel->signature.shared_bytes, "registers",
-                                    figure_json(kernel->registers), "spill_bytes", figure_json(kernel->spill_bytes),
-                                    "stack_bytes", figure_json(kernel->stack_bytes)));
+    json_array_append_new(
+        kernels, json_pack("{s:s s:o s:I s:o s:o s:o s:o s:o}", "name", kernel->signature.name, "group",
+                           group[0] ? json_pack("[iii]", group[0], group[1], group[2]) : json_null(), "shared_bytes",
+                           (json_int_t)kernel->signature.shared_bytes, "registers", figure_json(kernel->registers),
+                           "spill_bytes", figure_json(kernel->spill_bytes), "stack_bytes",
+                           figure_json(kernel->stack_bytes), "occupancy_percent", figure_json(kernel->occupancy),
+                           "f64_line", figure_json(kernel->promotion_line ? kernel->promotion_line : -1)));
   }
   for (size_t i = 0; i < report->phase_count; i++) {
     const weft_phase_report *phase = &report->phases[i];
-    json_array_append_new(phases, json_pack("{s:o s:i s:b}", "file", json_from_text(phase->file), "line", phase->line,
-                                            "simd", phase->simd));
+    json_array_append_new(phases, json_pack("{s:o s:i s:b s:o}", "file", json_from_text(phase->file), "line",
+                                            phase->line, "simd", phase->simd, "reason", json_from_text(phase->reason)));
   }
   return json_pack("{s:s s:o s:o}", "target", target, "kernels", kernels, "phases", phases);
 }
@@ -42,7 +48,8 @@ static bool print_report(const weft_report *report) {
     const int length = (int)strlen(report->kernels[i].signature.name);
     if (length > width) width = length;
   }
-  printf("%-*s %10s %10s %10s %10s %10s\n", width, "kernel", "group", "shared B", "registers", "spills B", "stack B");
+  printf("%-*s %10s %10s %10s %10s %10s %10s\n", width, "kernel", "group", "shared B", "registers", "spills B",
+         "stack B", "occupied %");
   for (size_t i = 0; i < report->kernel_count; i++) {
     const weft_kernel_report *kernel = &report->kernels[i];
     const int *group = kernel->signature.group;
@@ -57,36 +64,90 @@ static bool print_report(const weft_report *report) {
     print_figure(kernel->registers);
     print_figure(kernel->spill_bytes);
     print_figure(kernel->stack_bytes);
+    print_figure(kernel->occupancy);
     putchar('\n');
   }
   if (report->phase_count) puts("\nphases");
-  for (size_t i = 0; i < report->phase_count; i++)
-    printf("%s:%d: %s\n", report->phases[i].file, report->phases[i].line, report->phases[i].simd ? "SIMD" : "scalar");
+  for (const weft_phase_report *phase = report->phases; phase < report->phases + report->phase_count; phase++)
+    printf("%s:%d: %s%s%s\n", phase->file, phase->line, phase->simd ? "SIMD" : "scalar", phase->reason ? ": " : "",
+           phase->reason ? phase->reason : "");
+  for (const weft_kernel_report *kernel = report->kernels; kernel < report->kernels + report->kernel_count; kernel++)
+    if (kernel->promotion_line)
+      printf("\n%s takes only f32, but line %d computes in f64: write 0.5F for 0.5\n", kernel->signature.name,
+             kernel->promotion_line);
   return true;
+}
+
+static bool takes_only_f32(const weft_signature *signature) {
+  bool any = false;
+  for (const weft_parameter *it = signature->parameters; it < signature->parameters + signature->count; it++) {
+    if (it->type >= WEFT_F64) return false;
+    any |= it->type == WEFT_F32;
+  }
+  return any;
+}
+
+/* Only the CPU's compiler tells of promotions, so it is asked for a GPU's report too, if it can compile the file. */
+static void find_promotions(weft_report *report, const char *target, const char *path, const char *options) {
+  bool any = false;
+  for (size_t i = 0; i < report->kernel_count; i++) any |= takes_only_f32(&report->kernels[i].signature);
+  weft_report *on_cpu = any && strcmp(target, "cpu") != 0 ? weft_compile("cpu", path, options) : NULL;
+  for (weft_kernel_report *kernel = report->kernels; kernel < report->kernels + report->kernel_count; kernel++) {
+    for (size_t i = 0; on_cpu && i < on_cpu->kernel_count; i++)
+      if (strcmp(on_cpu->kernels[i].signature.name, kernel->signature.name) == 0)
+        kernel->promotion_line = on_cpu->kernels[i].promotion_line;
+    if (!takes_only_f32(&kernel->signature)) kernel->promotion_line = 0;
+  }
+  weft_report_destroy(on_cpu);
+}
+
+/* The disassembler inherits a nameless file. */
+static bool print_assembly(const weft_report *report) {
+  char command[64], path[32], *words[8] = {NULL};
+  const int file = memfd_create("code", 0);
+  if (file < 0 || write(file, report->code, report->code_bytes) != (ssize_t)report->code_bytes)
+    return complain("the code cannot be written: %s", strerror(errno));
+  snprintf(command, sizeof command, "%s", report->disassembler);
+  snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+  size_t count = 0;
+  for (char *rest = command; rest && count < COUNT_OF(words) - 2;) words[count++] = strsep(&rest, " ");
+  words[count] = path;
+  pid_t child;
+  int outcome = 0;
+  const int error = posix_spawnp(&child, command, NULL, NULL, words, environ);
+  close(file);
+  if (error) return complain("--assembly needs %s: %s", command, strerror(error));
+  return (waitpid(child, &outcome, 0) == child && outcome == 0) || complain("%s failed", command);
 }
 
 int compile_command(int argc, char **argv) {
   const char *target = "cpu";
+  bool assembly = false;
   source_options source;
   const option_spec options[] = {
       {"target", "TARGET", "cpu, or a GPU architecture such as sm_90 or gfx942", .text = &target},
+      {"assembly", NULL, "print the machine code instead", .flag = &assembly},
       {.table = source_table(&source)},
       {0}};
   const command_line line = parse_command(
-      &(command_spec){.operands = "FILE",
-                      .least = 1,
-                      .most = 1,
-                      .summary =
-                          "Shows each kernel's registers and spills on a GPU, or which phases are SIMD on the CPU.",
-                      .details = "It needs the target's compiler, but no GPU and no driver.",
-                      .example = "weft compile transpose.weft --target sm_90 -D TILE=32",
-                      .options = options},
+      &(command_spec){
+          .operands = "FILE",
+          .least = 1,
+          .most = 1,
+          .summary =
+              "Shows each kernel's registers, spills and occupancy on a GPU, or which phases are SIMD on the CPU.",
+          .details = "It needs the target's compiler, but no GPU and no driver.",
+          .example = "weft compile transpose.weft --target sm_90 -D TILE=32",
+          .options = options},
       argc, argv);
   if (line.device && strcmp(line.device, target) != 0) usage_error("compile opens no device: name a --target instead");
+  if (assembly && line.json) usage_error("--assembly prints text, and no JSON");
   char *compiler_options = source_finish(&source);
   if (!compiler_options) return finish(false);
   weft_report *report = weft_compile(target, line.operands[0], compiler_options);
+  if (report && !assembly) find_promotions(report, target, line.operands[0], compiler_options);
   const bool done = !report     ? complain_weft()
+                    : assembly  ? print_assembly(report)
                     : line.json ? print_json(report_json(target, report))
                                 : print_report(report);
   weft_report_destroy(report);

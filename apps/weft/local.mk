@@ -16,6 +16,6 @@ weft_SOURCES = \
   apps/weft/source.c apps/weft/source.h \
   apps/weft/trial.c apps/weft/trial.h
 if BUILD_TOOL
-TESTS += t/52-tool.py
+TESTS += t/52-tool.py t/53-tuning.py
 endif
-EXTRA_DIST += t/52-tool.py t/52-tool.weft
+EXTRA_DIST += t/52-tool.py t/53-tuning.py t/52-tool.weft

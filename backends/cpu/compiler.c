@@ -164,9 +164,10 @@ static weft_status run_compiler(const workshop *shop, const weft_target *target,
   if (source->fast_math)
     next = add_words(next, (const char *[]){"-fassociative-math", "-freciprocal-math", "-fno-signed-zeros", NULL});
   if (source->for_report && is_clang)
-    next = add_words(
-        next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize", "-gline-tables-only", NULL});
-  if (source->for_report && !is_clang) *next++ = "-fopt-info-vec-optimized-missed";
+    next = add_words(next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize",
+                                            "-Rpass-analysis=loop-vectorize", "-gline-tables-only", NULL});
+  if (source->for_report && !is_clang)
+    next = add_words(next, (const char *[]){"-fopt-info-vec-optimized-missed-internals", "-Wdouble-promotion", NULL});
   if (strstr(target->defines, CPU_DEBUGGING)) next = add_words(next, (const char *[]){"-O0", "-g", NULL});
   char dump[PATH_MAX + 32];
   snprintf(dump, sizeof dump, "-fdump-tree-vect-details=%s", shop->dump);

@@ -86,7 +86,7 @@ weft_status weft_cpu_describe(const weft_backend *backend, int index, weft_devic
 weft_status weft_cpu_aim(weft_target *target);
 weft_status weft_cpu_free_memory(weft_device *device, size_t *bytes);
 
-/* ---- compiler.c and loader.c ---- */
+/* ---- compiler.c, loader.c and report.c ---- */
 
 #define CPU_DEBUGGING "#define WEFT_DEBUG 1\n" /* is in the target's defines under WEFT_DEBUG */
 
@@ -95,7 +95,9 @@ void weft_cpu_find_compiler(weft_target *target);
 weft_status weft_cpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary);
 weft_status weft_cpu_load(weft_module *module, const weft_binary *binary);
 void weft_cpu_unload(weft_module *module);
-weft_status weft_cpu_report(const weft_source *, const weft_binary *, const weft_kernel *kernels, weft_report *);
+size_t weft_cpu_stack_bytes(const weft_binary *binary, const weft_kernel *kernel);
+weft_status weft_cpu_report(const weft_target *, const weft_source *, const weft_binary *, const weft_kernel *kernels,
+                            weft_report *);
 
 static inline void cpu_pause(void) {
 #if defined __x86_64__

@@ -1,7 +1,6 @@
-/* Loads what the compiler made, and reads what it said about it. */
+/* Loads what the compiler made. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,7 +17,7 @@ typedef struct {
 } cpu_module;
 
 /* Adds up the frames of a kernel and of all helpers, from lines of "place:function <tab> bytes <tab> kind". */
-static size_t stack_bytes(const weft_binary *binary, const weft_kernel *kernel) {
+size_t weft_cpu_stack_bytes(const weft_binary *binary, const weft_kernel *kernel) {
   size_t total = 0;
   const char *line = binary->bytes + binary->code_size;
   for (const char *tab, *end; (tab = strchr(line, '\t')) && (end = strchr(tab, '\n')); line = end + 1) {
@@ -54,7 +53,7 @@ weft_status weft_cpu_load(weft_module *module, const weft_binary *binary) {
   for (size_t i = 0; i < module->count; i++) {
     weft_kernel *kernel = &module->kernels[i];
     cpu_kernel *state = kernel->state = &self->kernels[i];
-    state->stack_bytes = stack_bytes(binary, kernel);
+    state->stack_bytes = weft_cpu_stack_bytes(binary, kernel);
     if (!(state->entry = (cpu_entry *)dlsym(self->library, kernel->symbol)))
       return weft_fail(WEFT_DRIVER_FAILED, "%s", dlerror());
   }
@@ -67,39 +66,4 @@ void weft_cpu_unload(weft_module *module) {
   if (self->library) dlclose(self->library);
   if (self->memory_file >= 0) close(self->memory_file);
   free(self);
-}
-
-/* Adds a phase if the compiler's log speaks of its line, which leaves out those that no kernel uses. */
-static weft_status report_phase(const char *log, const char *file, int length, int line, weft_report *report) {
-  char place[PATH_MAX + 32];
-  snprintf(place, sizeof place, "%.*s:%d:", length, file, line);
-  bool compiled = false, simd = false;
-  for (const char *at = log; (at = strstr(at, place)); at++) {
-    /* GCC starts a remark with its place. Clang may give that in a later note, since it doubts a #line. */
-    const char *remark = at;
-    if (at != log && at[-1] != '\n')
-      while (remark > log && strncmp(remark, ": remark: ", 10) != 0) remark--;
-    const size_t size = strcspn(remark, "\n");
-    compiled = true;
-    simd |= memmem(remark, size, "optimized: ", 11) || memmem(remark, size, "[-Rpass=", 8);
-  }
-  if (!compiled) return WEFT_OK;
-  weft_phase_report *phases = reallocarray(report->phases, report->phase_count + 1, sizeof *phases);
-  if (!phases) return weft_out_of_memory();
-  report->phases = phases;
-  phases[report->phase_count] = (weft_phase_report){weft_format("%.*s", length, file), line, simd};
-  return phases[report->phase_count++].file ? WEFT_OK : WEFT_NO_MEMORY;
-}
-
-weft_status weft_cpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels,
-                            weft_report *report) {
-  for (size_t i = 0; i < report->kernel_count; i++)
-    report->kernels[i].stack_bytes = (int)WEFT_MIN_OF(stack_bytes(binary, &kernels[i]), INT_MAX);
-  for (weft_lines at = {.next = source->text, .file = ""}; binary->log && weft_next_line(&at);) {
-    const size_t size = (size_t)at.length;
-    if (memmem(at.text, size, "EACH_ITEM", 9) || memmem(at.text, size, "EACH_INDEX", 10) ||
-        memmem(at.text, size, "EACH_FIRST", 10))
-      WEFT_TRY(report_phase(binary->log, at.file, at.file_length, at.line, report));
-  }
-  return WEFT_OK;
 }

@@ -1,4 +1,4 @@
-/* Compiles with NVRTC or hiprtc, which need no GPU, and reads their figures. */
+/* Compiles with NVRTC or hiprtc, which need no GPU. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,60 +93,4 @@ weft_status weft_gpu_compile(const weft_target *target, const weft_source *sourc
   binary->log = fetch(program, rtc->log_size, rtc->log, &size);
   rtc->destroy(&program);
   return binary->bytes ? WEFT_OK : weft_fail_compile(source, target, binary->log);
-}
-
-/* The number that ends before some words of ptxas's. */
-static int number_before(const char *text, const char *words) {
-  const char *at = text ? strstr(text, words) : NULL;
-  if (!at) return -1;
-  while (at > text && at[-1] != ' ') at--;
-  return (int)strtol(at, NULL, 10);
-}
-
-/* The whole number after a key of a code object's metadata, which is MessagePack. */
-static int number_after(const weft_binary *binary, const char *from, const char *key) {
-  const char *end = binary->bytes + binary->size;
-  const unsigned char *at = from ? memmem(from, (size_t)(end - from), key, strlen(key)) : NULL;
-  if (!at || (const char *)(at += strlen(key)) + 5 > end) return -1;
-  if (*at < 0x80) return *at;
-  int value = 0;
-  for (int i = 1; *at >= 0xCC && *at <= 0xCE && i <= 1 << (*at - 0xCC); i++) value = value * 256 + at[i];
-  return value;
-}
-
-/* A kernel's keys are in the order of the alphabet, so those wanted here follow its name. */
-static const char *find_metadata(const weft_binary *binary, const char *symbol) {
-  const char *end = binary->bytes + binary->size;
-  const size_t length = strlen(symbol);
-  for (const char *at = binary->bytes; (at = memmem(at, (size_t)(end - at), "\xA5.name", 6)); at++) {
-    const unsigned char *head = (const unsigned char *)at + 6;
-    const bool is_long = *head == 0xD9;
-    if (at + 8 + length <= end && (is_long ? head[1] : *head - 0xA0U) == length &&
-        memcmp(head + 1 + is_long, symbol, length) == 0)
-      return at;
-  }
-  return NULL;
-}
-
-weft_status weft_gpu_report(const weft_source *source, const weft_binary *binary, const weft_kernel *kernels,
-                            weft_report *report) {
-  (void)source;
-  for (size_t i = 0; i < report->kernel_count; i++) {
-    weft_kernel_report *figures = &report->kernels[i];
-    const char *metadata = find_metadata(binary, kernels[i].symbol);
-    if (metadata) {
-      figures->registers = number_after(binary, metadata, ".vgpr_count");
-      figures->spill_bytes = 4 * number_after(binary, metadata, ".vgpr_spill_count");
-      figures->stack_bytes = number_after(binary, metadata, ".private_segment_fixed_size");
-      continue;
-    }
-    char *heading = weft_format("properties for %s\n", kernels[i].symbol);
-    if (!heading) return WEFT_NO_MEMORY;
-    const char *part = binary->log ? strstr(binary->log, heading) : NULL;
-    free(heading);
-    figures->registers = number_before(part, " registers");
-    figures->spill_bytes = number_before(part, " bytes spill stores");
-    figures->stack_bytes = number_before(part, " bytes stack frame");
-  }
-  return WEFT_OK;
 }

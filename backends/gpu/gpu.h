@@ -50,11 +50,12 @@ void weft_gpu_end_visit(const gpu_visit *visit);
 #define GPU_VISIT(device) __attribute__((cleanup(weft_gpu_end_visit))) const gpu_visit gpu = weft_gpu_visit(device)
 #define GPU_CALL(doing, call) weft_gpu_check(gpu.vendor, gpu.api->call, doing)
 
-/* ---- compiler.c ---- */
+/* ---- compiler.c and report.c ---- */
 
 weft_status weft_gpu_aim(weft_target *target);
 weft_status weft_gpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary);
-weft_status weft_gpu_report(const weft_source *, const weft_binary *, const weft_kernel *kernels, weft_report *);
+weft_status weft_gpu_report(const weft_target *, const weft_source *, const weft_binary *, const weft_kernel *kernels,
+                            weft_report *);
 
 /* ---- queue.c ---- */
 

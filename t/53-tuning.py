@@ -1,0 +1,94 @@
+"""The tool's help in tuning: weft compile's reports, and sweeps in weft compare."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import tap
+
+PHASES = """KERNEL(widened, IN(float, x), OUT(float, y)) {
+  EACH_INDEX(i) y[i] = 0.1 * x[i];
+}
+KERNEL(hard, GROUP(64), IN(float, x), OUT(float, y)) {
+  EACH_INDEX(i) y[i] = sin(x[i]) * 0.5F;
+  EACH_INDEX(i) y[i] += tgamma(x[i]);
+}
+KERNEL(meant, IN(float, x), OUT(double, y)) { EACH_INDEX(i) y[i] = 0.1 * x[i]; }
+KERNEL(greedy, GROUP(256), OUT(int, y), SHARED(int, s, 10000)) {
+  EACH_ITEM s[local_id(0) * 7] = 1;
+  EACH_ITEM y[local_id(0)] = s[y[local_id(0)]];
+}
+"""
+
+
+def report(*words, **options):
+    Path("k.weft").write_text(PHASES)
+    done = subprocess.run(
+        [tap.BUILD / "weft", "compile", "k.weft", *words], capture_output=True, text=True, check=False
+    )
+    if "there is no compiler" in done.stderr or "--assembly needs" in done.stderr:
+        raise tap.Skip(done.stderr.strip())
+    return tap.run("weft", "compile", "k.weft", *words, **options).stdout
+
+
+def check_phases(compiler):
+    if not shutil.which(compiler):
+        raise tap.Skip(f"{compiler} is not installed")
+    phases = {phase["line"]: phase for phase in json.loads(report("--json", env={"WEFT_CC": compiler}))["phases"]}
+    assert phases[2]["simd"] and phases[5]["simd"] and phases[5]["reason"] is None
+    assert not phases[6]["simd"] and ("tgamma" in phases[6]["reason"] or "call" in phases[6]["reason"]), phases
+
+
+def test_gcc_says_which_phases_are_simd_and_why_not():
+    check_phases("gcc")
+
+
+def test_clang_says_so_too():
+    check_phases("clang")
+
+
+def test_f64_is_pointed_out_only_among_f32_parameters():
+    lines = [kernel["f64_line"] for kernel in json.loads(report("--json", env={"WEFT_CC": "gcc"}))["kernels"]]
+    assert lines == [2, None, None, None]
+
+
+def check_occupancy(target, greedy):
+    kernels = json.loads(report("--json", "--target", target, env={"WEFT_CC": "gcc"}))["kernels"]
+    assert [kernels[0]["occupancy_percent"], kernels[3]["occupancy_percent"]] == [100, greedy]
+    assert kernels[0]["f64_line"] == 2
+
+
+def test_occupancy_on_nvidia():
+    check_occupancy("sm_90", 62)  # five groups of 8 waves fit 228 KiB, of 64 waves
+
+
+def test_occupancy_on_amd():
+    check_occupancy("gfx90a", 12)  # one group of 4 waves fits 64 KiB, of 32 waves
+
+
+def test_assembly_for_the_cpu():
+    assert "<run_weft_entry_widened>:" in report("--assembly")
+
+
+def test_assembly_for_amd():
+    assert "v_mul_f64" in report("--assembly", "--target", "gfx90a")
+
+
+def test_a_sweep_is_checked_and_ranked_on_each_device():
+    Path("k.weft").write_text("""static_assert(TURNS >= 0, "negative");
+        KERNEL(k, OUT(uint, x)) { EACH_INDEX(i) {
+          uint s = i | 1;
+          for (int k = 0; k < TURNS; k++) s = s * s + 2;
+          x[i] = s % 2 + WRONG; } }""")
+    words = ["compare", "k.weft", "k", "--range", 1, "x=zeros:1", "--json"]
+    done = tap.run("weft", *words, "--sweep", "TURNS=-1,20000000,1", "--sweep", "WRONG=0,1", status=1, says="negative")
+    rows = json.loads(done.stdout)["devices"]
+    for spec in {row["spec"] for row in rows}:
+        own = [row for row in rows if row["spec"] == spec]
+        assert [row["defines"] for row in own[:2]] == ["-DTURNS=1 -DWRONG=0", "-DTURNS=20000000 -DWRONG=0"]
+        assert [row["status"] for row in own[2:]] == ["differs", "differs", "failed", "failed"]
+    tap.run("weft", *words, "--sweep", "TURNS", status=2, says="TILE=8,16,32")
+
+
+tap.main(globals())
