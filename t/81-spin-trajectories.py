@@ -142,7 +142,7 @@ def tensor_system(settings, cells, periodic):
 
 
 def test_tensors_longer_than_the_periodic_box():
-    check_heun(tensor_system({}, (5, 1, 3), (1, 1, 0)), every_format())
+    check_heun(tensor_system({}, (5, 1, 3), (1, 1, 0)), [*every_format(), ("cpu", ["--tune", "ahead=3,y=1,z=2"])])
 
 
 def test_single_precision():

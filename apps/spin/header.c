@@ -56,7 +56,7 @@ static void print_defines(FILE *out, const layout *plan, const features *wanted)
   } defines[] = {
       /* clang-format off */
       {"TILE", plan->shape.tile}, {"TILES", plan->shape.tiles}, {"STAGED", plan->shape.staged},
-      {"REVERSES", plan->shape.reverse}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
+      {"REVERSES", plan->shape.reverse}, {"AHEAD", plan->shape.ahead}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
       {"FORMAT", plan->format}, {"CSR_ROWS", plan->format == FORMAT_CSR}, {"UNROLLED", plan->unrolled},
       {"CLASSED", has_classes(plan)}, {"LONGEST_ROW", plan->longest_row}, {"BATCH", plan->batch},
       {"WIDTH", system->exchange.width}, {"PAIRS", system->exchange.pairs},
@@ -96,11 +96,22 @@ static void print_species(FILE *out, const layout *plan, const features *wanted)
   fputs("};\n", out);
 }
 
+/* Of the bond that reaches furthest in the direction of the work. */
+static int leading_offset(const layout *plan, int basis) {
+  const exchange *table = &plan->system->exchange;
+  const bond *best = &(bond){.to = basis};
+  for (const bond *link = table->bonds + table->first[basis]; link < table->bonds + table->first[basis + 1]; link++)
+    if (bond_offset(plan, link->to, link) >= bond_offset(plan, best->to, best)) best = link;
+  return bond_offset(plan, basis, best);
+}
+
 static void print_stencil(FILE *out, const layout *plan, const features *wanted) {
   const exchange *table = &plan->system->exchange;
   fputs("#define EACH_BASIS(f, ...)", out);
   for (int basis = 0; basis < plan->bases; basis++) fprintf(out, " f(%d, __VA_ARGS__)", basis);
-  fputs("\nCONSTANT int stencil_rows[] = {", out);
+  fputs("\nCONSTANT int leading_offsets[] = {", out);
+  for (int basis = 0; basis < plan->bases; basis++) fprintf(out, "%d, ", leading_offset(plan, basis));
+  fputs("};\nCONSTANT int stencil_rows[] = {", out);
   for (int basis = 0; basis <= plan->bases; basis++) fprintf(out, "%d, ", table->first[basis]);
   fputs("};\ntypedef struct { int offset, coupling, x, y, z; } stencil_bond;\nCONSTANT stencil_bond stencil[] = {",
         out);

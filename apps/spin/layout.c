@@ -65,6 +65,10 @@ bool layout_plan(layout *plan, const model *system, const tuning *shape, int for
                    basis_bond_count(system) <= shape->unroll &&
                    (int64_t)table->couplings * table->pairs * table->width <= MAX_UNROLLED_VALUES;
   if (!plan->unrolled) plan->longest_row = roundup(plan->longest_row, plan->batch);
+  /* Groups of one tile would make Monte Carlo's counts, and the sums of many species, costly. */
+  if (!plan->unrolled || system->all->run.method != METHOD_HEUN || system->atoms.species_count > FEW_SPECIES)
+    plan->shape.ahead = 0;
+  if (plan->shape.ahead) plan->shape.tiles = 1;
   if (format != FORMAT_STENCIL) {
     plan->slots = odd_tiles(plan, (int64_t)system->atoms.atoms +
                                       shape->tile); /* the slot after the atoms is the zero that pads a row */
@@ -72,7 +76,7 @@ bool layout_plan(layout *plan, const model *system, const tuning *shape, int for
     return true;
   }
   plan->bases = sites;
-  plan->joined = plan->unrolled && shape->join;
+  plan->joined = plan->unrolled && shape->join && !plan->shape.ahead;
   if (!(plan->halo = allocate((size_t)sites, sizeof *plan->halo))) return false;
   plan_stencil(plan);
   return true;

@@ -17,9 +17,9 @@ static bool override(tuning *shape, char *setting) {
                {"staged", &shape->staged, 0, 1},       {"wrap", &shape->wrap, 0, 1},
                {"unroll", &shape->unroll, 0, 512},     {"join", &shape->join, 0, 1},
                {"list", &shape->list, 0, 1},           {"keep", &shape->keep, 0, 1},
-               {"waste", &shape->waste, 1, 1000},      {"reverse", &shape->reverse, 0, 1},
-               {"x", &shape->block[0], 1, WHOLE_AXIS}, {"y", &shape->block[1], 1, WHOLE_AXIS},
-               {"z", &shape->block[2], 1, WHOLE_AXIS}};
+               {"ahead", &shape->ahead, 0, 64},        {"waste", &shape->waste, 1, 1000},
+               {"reverse", &shape->reverse, 0, 1},     {"x", &shape->block[0], 1, WHOLE_AXIS},
+               {"y", &shape->block[1], 1, WHOLE_AXIS}, {"z", &shape->block[2], 1, WHOLE_AXIS}};
   const char *name = strsep(&setting, "=");
   for (size_t i = 0; i < COUNT_OF(table); i++) {
     int64_t value;
@@ -35,6 +35,7 @@ static bool override(tuning *shape, char *setting) {
 bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int replicas, const char *overrides) {
   /* A GPU with a wave or two for each scheduler waits on latencies; beyond that, on its caches. */
   const bool busy = (int64_t)atoms * replicas > (int64_t)traits->units * 2048;
+  const bool uncached = atoms > 200000;
   if (traits->info.is_gpu)
     *shape = (tuning){.tile = 32,
                       .tiles = busy ? 8 : 4,
@@ -48,13 +49,14 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int repl
                       .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
   else
     *shape = (tuning){.tile = 16,
-                      .tiles = MIN(16, 2 + atoms / 128),
+                      .tiles = MIN(12, 2 + atoms / 128),
+                      .ahead = uncached ? 3 : 0,
                       .staged = 1,
                       .waste = 3,
                       .unroll = 128,
                       .list = 1,
                       .keep = 1,
-                      .block = {WHOLE_AXIS, atoms > 200000 ? 20 : WHOLE_AXIS, WHOLE_AXIS}};
+                      .block = {WHOLE_AXIS, uncached ? 20 : WHOLE_AXIS, WHOLE_AXIS}};
   char *settings_text = format_text("%s", overrides ? overrides : ""), *rest = settings_text;
   bool good = rest;
   while (good && rest && *rest) good = override(shape, strsep(&rest, ","));

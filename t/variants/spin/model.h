@@ -4,6 +4,7 @@
 #define TILES 8
 #define STAGED 0
 #define REVERSES 1
+#define AHEAD 0
 #define JOINED 1
 #define LISTED 1
 #define FORMAT 1
