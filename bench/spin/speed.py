@@ -9,22 +9,25 @@ from pathlib import Path
 from cases import CASES, run, write_case
 
 
+def steps_for(case: str, steps: int) -> int:
+    return {"small": 40 * steps, "huge": max(steps // 50, 1)}.get(case, steps)
+
+
 def time_weft(folder: Path, case: str, exchange: str, options: argparse.Namespace) -> str:
-    """A first short run fills the cache and sizes the timed ones, of which the median counts."""
+    """Of the median run. Compiling counts as set-up, so with a cold cache that figure needs a second run."""
     words = ["--exchange", exchange, "--precision", options.precision, *options.more]
-    write_case(folder, case, 10, options.integrator)
-    trial = run(options.program, folder, *words)
-    steps = max(10, int(options.seconds * 10 / trial["run_seconds"]))
-    write_case(folder, case, steps if steps < 100 else round(steps, -2), options.integrator)
+    write_case(folder, case, steps_for(case, options.steps), options.integrator)
     runs = sorted((run(options.program, folder, *words) for _ in range(options.repeat)), key=lambda r: r["run_seconds"])
     median = runs[len(runs) // 2]
     step = median["run_seconds"] / median["steps"]
-    figures = f"{1e6 * step:11.2f} {1e12 * step / median['bonds']:9.1f} {median['setup_seconds']:9.2f}"
+    figures = (
+        f"{1e6 * step:11.2f} {1e12 * step / median['bonds']:9.1f} {min(each['setup_seconds'] for each in runs):9.2f}"
+    )
     return f"{median['exchange']:8} {median['atoms']:10} {figures} {median['device_bytes'] / median['atoms']:7.1f}"
 
 
 def time_vampire(folder: Path, case: str, options: argparse.Namespace) -> str:
-    steps = 500 if case == "small" else 10
+    steps = steps_for(case, 10)
     write_case(folder, case, steps, options.integrator)
     said = subprocess.run([options.vampire], cwd=folder, capture_output=True, text=True, check=True).stdout
     seconds = float(re.findall(r"Simulation run time \[s\]: ([\d.e+-]+)", said)[0])
@@ -38,7 +41,9 @@ def main() -> None:
     parser.add_argument("--exchange", nargs="+", default=["stencil", "ell", "csr"])
     parser.add_argument("--integrator", default="llg-heun")
     parser.add_argument("--precision", default="f64")
-    parser.add_argument("--seconds", type=float, default=1, help="the length of one run")
+    parser.add_argument(
+        "--steps", type=int, default=500, help="for 2 million atoms; the small case takes 40 times as many"
+    )
     parser.add_argument("--repeat", type=int, default=3)
     parser.add_argument("--vampire", type=Path, help="the absolute path of VAMPIRE")
     options, more = parser.parse_known_args()
