@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tap
 
-DEVICES = [it["spec"] for it in json.loads(tap.run("weft", "devices", "--json").stdout) if it["available"]]
+DEVICES = tap.devices()
 FOLDER = Path(os.environ.get("WEFT_TEST_DATA", ""), "sparse").resolve()
 TABLE = FOLDER / "expected.csv"
 
