@@ -74,20 +74,24 @@ static void parse_options(request *asked, int argc, char **argv) {
       .solver = solver, .tolerance = tolerance, .max_iterations = (int32_t)iterations, .restart = (int32_t)restart};
 }
 
-/* The solutions, then the history and the plot, which may be NULL. */
-static const char *output_at(const request *asked, size_t index) {
-  const size_t count = asked->outputs.count;
-  return index < count ? asked->outputs.items[index] : index == count ? asked->history : asked->plot;
-}
-
-static void check_output(const request *asked, size_t index) {
-  const char *path = output_at(asked, index);
-  if (asked->line.json && output_is_stdout(path)) usage_error("--json needs standard output for itself");
-  for (size_t k = 0; k < index; k++)
-    if (output_is_file(path, output_at(asked, k))) usage_error("%s is named for two outputs", path);
-  for (size_t k = 0; k < (size_t)asked->line.operand_count + asked->rhs.count; k++)
-    if (output_is_file(path, k < asked->rhs.count ? asked->rhs.items[k] : asked->line.operands[k - asked->rhs.count]))
-      usage_error("%s is an input, and would be overwritten", path);
+static bool check_outputs(request *asked) {
+  const size_t solutions = asked->outputs.count, count = solutions + 3;
+  const char **paths = allocate(count, sizeof *paths);
+  if (!paths) return false;
+  for (size_t k = 0; k < solutions; k++) paths[k] = asked->outputs.items[k];
+  paths[solutions] = asked->history;
+  paths[solutions + 1] = asked->plot;
+  paths[solutions + 2] = asked->line.json ? "-" : NULL;
+  const path_list outputs = {paths, count};
+  check_files(outputs, (path_list){(const char *const *)asked->line.operands, (size_t)asked->line.operand_count});
+  check_files(outputs, (path_list){asked->rhs.items, asked->rhs.count});
+  bool possible = plot_possible(asked->plot);
+  for (size_t k = 0; possible && k < count; k++) {
+    asked->uses_stdout |= output_is_stdout(paths[k]);
+    possible = output_possible(paths[k]);
+  }
+  free(paths);
+  return possible;
 }
 
 bool request_parse(request *asked, int argc, char **argv) {
@@ -99,12 +103,7 @@ bool request_parse(request *asked, int argc, char **argv) {
     usage_error("there are %zu right-hand sides for %zu matrices", asked->rhs.count, asked->count);
   if (asked->outputs.count && asked->outputs.count != asked->count)
     usage_error("give --output once for each matrix: %zu times, not %zu", asked->count, asked->outputs.count);
-  for (size_t k = 0; k < asked->outputs.count + 2; k++) {
-    check_output(asked, k);
-    if (output_is_stdout(output_at(asked, k))) asked->uses_stdout = true;
-    if (!output_possible(output_at(asked, k))) return false;
-  }
-  return plot_possible(asked->plot);
+  return check_outputs(asked);
 }
 
 void request_free(request *asked) {
