@@ -25,10 +25,10 @@ static weft_status run(weft_stream *stream, const scan_job *job, arena memory) {
   char options[300];
   snprintf(options, sizeof options,
            "-DT=%s -DRESULT=%s -DWIDE=%s -DSELECT=%d -DCOUNTER=%s -DIN_PLACE=%d -DINCLUSIVE=%d -DSTAGED=%d -DITEMS=%d "
-           "-DDEPTH=%d -DWINDOW=%d -DAHEAD=%d",
+           "-DDEPTH=%d -DWINDOW=%d",
            dialect_name(job->from->at.type), result.text, dialect_name(wide), job->select,
            job->select ? dialect_name(job->selected->at.type) : "int", job->to == job->from, job->inclusive, staged,
-           items, depth, window, window ? traits->units : 1);
+           items, depth, window);
   weft_kernel *kernel = weft_builtin_kernel(device, "scan.weft", options, "scan");
 
   const long tiles = WEFT_MAX_OF(weft_divide_up((long)job->count, (long)items * depth), 1);

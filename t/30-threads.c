@@ -105,6 +105,26 @@ static void idle_threads_take_from_a_busy_ones_share(void) {
   weft_device_close(cpu);
 }
 
+/* The first thread's share is trivial. From the third launch on, the heavy half must be claimed in parts: its first
+ * group ends only when its last has run. */
+static void a_light_share_does_not_hide_a_heavy_one(void) {
+  const char *text =
+      "KERNEL(k, GROUP(1), VALUE(int, waits), INOUT(uint, x)) { EACH_INDEX(i) { if (i < 200) continue;\n"
+      "  uint s = 1; for (int k = 0; k < 20000; k++) s = s * s + 2; atomic_store(x + i, waits + (s & 1));\n"
+      "  for (long p = 0; waits && i == 200 && atomic_load(x + 399) != 2; p++) backoff(p); } }";
+  weft_device *cpu = open_with("2");
+  weft_stream *own = weft_stream_create(cpu);
+  weft_kernel *uneven = weft_module_kernel(weft_module_from_string(cpu, "uneven", text, NULL), "k");
+  uint32_t x[400] = {0};
+  weft_buffer *wrapped = weft_buffer_wrap(cpu, WEFT_U32, 400, x);
+  alarm(60);
+  for (int turn = 0; turn < 3; turn++) weft_launch(own, uneven, weft_range(400), turn == 2, wrapped);
+  OK(weft_stream_wait(own));
+  alarm(0);
+  EQUAL(x[200], 2);
+  weft_device_close(cpu);
+}
+
 /* Launches of all sizes, with pauses that let the threads fall asleep at any point. */
 static void any_number_of_threads_does_all_the_work(void) {
   enum { N = 20000 };
@@ -156,7 +176,8 @@ static void a_forked_child_gets_an_error_and_can_open_the_cpu(void) {
   in_child(use_after_fork);
 }
 
-TEST_MAIN(TEST_ON("cpu", a_buffers_pages_wait_for_their_first_touch),
+TEST_MAIN(TEST_ON("cpu", a_light_share_does_not_hide_a_heavy_one),
+          TEST_ON("cpu", a_buffers_pages_wait_for_their_first_touch),
           TEST_ON("cpu", affinity_and_the_environment_set_the_count),
           TEST_ON("cpu", a_quota_of_either_version_sets_the_count), TEST_ON("cpu", idle_threads_sleep_and_wake),
           TEST_ON("cpu", idle_threads_take_from_a_busy_ones_share),

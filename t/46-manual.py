@@ -8,7 +8,7 @@ import tap
 
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("tutorial", "dialect", "kernel-library", "stepper", "host", "porting")),
+    *(f"docs/{name}.md" for name in ("tutorial", "dialect", "kernel-library", "stepper", "host", "porting", "tuning")),
 ]
 SURROUNDINGS = """#include <stdio.h>
 #include <weft.h>

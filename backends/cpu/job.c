@@ -60,7 +60,7 @@ void weft_cpu_plan(const cpu_job *job, int threads, cpu_plan *plan) {
   if (plan->units == 1 || item_ns <= 0) return;
   const float total_ns = item_ns * (float)item_count(grid);
   plan->least = total_ns < CLAIM_NS ? plan->units : 1 + (long)((float)plan->units * CLAIM_NS / total_ns);
-  plan->is_brief = total_ns < (float)(BRIEF_NS * threads);
+  plan->is_brief = total_ns < (float)(BRIEF_NS * (threads + 2));
 }
 
 void weft_cpu_learn(const cpu_plan *plan, long units, int64_t nanoseconds) {

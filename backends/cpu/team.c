@@ -9,7 +9,7 @@
 
 #include "cpu.h"
 
-enum { GUARD_BYTES = 64 << 10, PATIENCE_NS = 1500 };
+enum { GUARD_BYTES = 64 << 10, PATIENCE_NS = 1500, UNEVEN_NS = 10000 };
 
 typedef struct {
   const cpu_plan *plan;
@@ -55,10 +55,12 @@ static long work_off(cpu_team *team, int seat, cpu_seat *share) {
   return done;
 }
 
-static void take_from_others(cpu_team *team, int seat) {
+static long take_from_others(cpu_team *team, int seat) {
+  long done = 0;
   for (int other = 0; other < team->size; other++) __builtin_prefetch(&team->seats[other]);
-  for (int other = seat + 1; other < team->size; other++) work_off(team, seat, &team->seats[other]);
-  for (int other = 0; other < seat; other++) work_off(team, seat, &team->seats[other]);
+  for (int other = seat + 1; other < team->size; other++) done += work_off(team, seat, &team->seats[other]);
+  for (int other = 0; other < seat; other++) done += work_off(team, seat, &team->seats[other]);
+  return done;
 }
 
 void weft_team_open(cpu_team *team, const cpu_plan *plan) {
@@ -74,9 +76,9 @@ void weft_team_open(cpu_team *team, const cpu_plan *plan) {
 
 void weft_team_finish(cpu_team *team, int seat) {
   const int64_t start = weft_now();
-  const long done = work_off(team, seat, &team->seats[seat]);
-  weft_cpu_learn(&team->plan, done, weft_now() - start);
-  take_from_others(team, seat);
+  long done = work_off(team, seat, &team->seats[seat]);
+  done += take_from_others(team, seat);
+  const int64_t end = weft_now();
   team->round++;
   for (int other = 0; other < team->size; other++) {
     for (int spins = 0; team->seats[other].busy; spins += spins < 4000) {
@@ -88,6 +90,9 @@ void weft_team_finish(cpu_team *team, int seat) {
         nanosleep(&(struct timespec){0, 20000}, NULL);
     }
   }
+  /* A long wait means that other units were heavier than the leader's, and that the next claims should be smaller. */
+  const int64_t waited = done < team->plan.units ? weft_now() - end : 0;
+  weft_cpu_learn(&team->plan, done, end - start + (waited > UNEVEN_NS ? waited : 0));
 }
 
 /* Whether the round is still open after a pause. */
@@ -111,7 +116,10 @@ static void join(cpu_team *team, int seat, unsigned long round, bool takes_from_
 
 /* An even job ends about when each share does, and looking at all the seats would only delay that. */
 void weft_team_help(cpu_team *team, int seat, unsigned long round) {
-  if (round & 2 && !outlasts(team, round, PATIENCE_NS)) return;
+  /* Even looking at the round would slow a brief job's leader, which writes to it. */
+  if (round & 2)
+    for (const int64_t until = weft_now() + PATIENCE_NS; weft_now() < until;) cpu_pause();
+  if (team->round != round) return;
   join(team, seat, round, false);
   if (outlasts(team, round, 2 * PATIENCE_NS)) join(team, seat, round, true);
 }
