@@ -1,5 +1,5 @@
 // The CPU backend beside OpenMP, libm and the standard library. Usage: cpu FOLDER
-// [kernels|launches|algorithms|one-core]
+// [PART...]
 #include <numeric>
 #include <omp.h>
 #include <thread>
@@ -139,15 +139,14 @@ static void ensemble(const char *name, const char *options, int jobs, void (*sol
   const array<int> next(1);
   const result times = race_timed(
       [&] {
-        weft_fill(stream, next.buffer, 0),
-            weft_launch(stream, together, weft_range(32), jobs, next.buffer, ours.buffer);
+        weft_fill(stream, next.buffer, 0), weft_launch(stream, together, weft_range(1), jobs, next.buffer, ours.buffer);
       },
       [&] { solve(jobs, theirs.pointer()); }, 1);
   require_same(ours, theirs, 1e-4, name);
   print(std::to_string(jobs) + " " + name + "; other: scalar C", times);
 }
 
-static void one_core() {
+static void simd() {
   const long n = 1 << 16;
   const array<double> x(random_values<double>(n)), ours(n), theirs(n);
   const result times =
@@ -159,7 +158,6 @@ static void one_core() {
   print("sin + exp + log f64; other: scalar libm", times);
   ensemble("pendulums", "-DKERR=0", 1024, solve_pendulums);
   ensemble("Kerr rays", "-DKERR=1", 16384, solve_rays);
-  for (const long count : {1L << 10, 1L << 16, 1L << 24}) sort(count);
 }
 
 int main(int argc, char **argv) {
@@ -173,8 +171,10 @@ int main(int argc, char **argv) {
   if (wants("kernels")) race_kernels(timed, {triad, stencil, transpose, matmul}, 1 << 25, 330, 6016, 1008);
   for (const long n : {1L << 10, 1L << 16, 1L << 24, 1L << 26})
     if (wants("algorithms")) algorithms(n);
-  if (!wants("one-core")) return 0;
+  if (!wants("simd") && !wants("sort")) return 0;
   setenv("WEFT_THREADS", "1", 1);
   open_device("cpu");
-  one_core();
+  if (wants("simd")) simd();
+  for (const long n : {1L << 10, 1L << 16, 1L << 24})
+    if (wants("sort")) sort(n);
 }
