@@ -60,7 +60,7 @@ static bool choose_format(engine *it) {
   size_t room;
   tuning shape;
   if (weft_device_memory(it->device, &room, NULL) != WEFT_OK) return complain_weft();
-  if (!tuning_choose(&shape, traits, it->system->atoms.atoms, it->request.replicas, it->request.tuning)) return false;
+  if (!tuning_choose(&shape, traits, it->system, it->request.replicas, it->request.tuning)) return false;
   size_t least = SIZE_MAX;
   int fallback = FORMAT_AUTO;
   for (int format = forced ? it->request.format : FORMAT_STENCIL; format <= (forced ? it->request.format : FORMAT_CSR);

@@ -24,8 +24,8 @@ typedef struct {
   int block[3];    /* cells in the blocks that are worked through one by one, for the caches' sake */
 } tuning;
 
-/* The best known shape for a device and a size of system, changed by `overrides`: NULL or "NAME=N,NAME=N". */
-bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int replicas, const char *overrides);
+/* The best known shape for a device and a system, changed by `overrides`: NULL or "NAME=N,NAME=N". */
+bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system, int replicas, const char *overrides);
 
 typedef struct {
   const model *system;

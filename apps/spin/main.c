@@ -35,7 +35,7 @@ static command_line parse(run_options *to, int argc, char **argv) {
                       .options = options,
                       .has_precision = true},
       argc, argv);
-  if (line.json && output_is_stdout(to->output)) usage_error("--json needs standard output for itself");
+  check_files(PATHS(line.json ? "-" : NULL, to->output, to->plot, to->engine.header), PATHS(NULL));
   if (to->snapshots && !has_extension(to->snapshots, ".vtkhdf") && !has_extension(to->snapshots, ".hdf"))
     usage_error("ParaView needs the name of --snapshots to end in .vtkhdf or .hdf");
   if (!to->checkpoint) to->checkpoint = to->resume;
@@ -51,15 +51,11 @@ static bool settle_options(run_options *options, const settings *all) {
     return complain("--side-by-side needs sim:program = curie-temperature");
   if (!options->snapshot_rate) options->snapshot_rate = all->snapshots ? all->snapshot_rate : 1;
   if (!options->snapshots && all->snapshots) options->snapshots = "spins.vtkhdf";
-  enum { WRITTEN = 5 };
-  const char *const paths[] = {options->output,        options->plot,  options->snapshots, options->checkpoint,
-                               options->engine.header, options->input, all->material_path, all->cell_path};
-  for (size_t i = 0; i < WRITTEN; i++) {
-    for (size_t j = i + 1; j < COUNT_OF(paths); j++)
-      if (output_is_file(paths[i], paths[j]))
-        return complain("writing %s would destroy another of the run's files", paths[i]);
-    if (!output_possible(paths[i])) return false;
-  }
+  const path_list written =
+      PATHS(options->output, options->plot, options->snapshots, options->checkpoint, options->engine.header);
+  check_files(written, PATHS(options->input, all->material_path, all->cell_path));
+  for (size_t i = 0; i < written.count; i++)
+    if (!output_possible(written.items[i])) return false;
   return plot_possible(options->plot);
 }
 

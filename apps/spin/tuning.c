@@ -32,10 +32,13 @@ static bool override(tuning *shape, char *setting) {
   return complain("--tune has no setting \"%s\"", name);
 }
 
-bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int replicas, const char *overrides) {
+bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system, int replicas, const char *overrides) {
+  const int atoms = system->atoms.atoms;
   /* A GPU with a wave or two for each scheduler waits on latencies; beyond that, on its caches. */
   const bool busy = (int64_t)atoms * replicas > (int64_t)traits->units * 2048;
   const bool uncached = atoms > 200000;
+  /* On the CPU short rows suit the first cache, and long ones spare Monte Carlo its shared count of rejections. */
+  const bool steps_in_cache = !uncached && system->all->run.method == METHOD_HEUN;
   if (traits->info.is_gpu)
     *shape = (tuning){.tile = 32,
                       .tiles = busy ? 8 : 4,
@@ -49,7 +52,7 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, int atoms, int repl
                       .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
   else
     *shape = (tuning){.tile = 16,
-                      .tiles = MIN(12, 2 + atoms / 128),
+                      .tiles = MIN(steps_in_cache ? 4 : 12, 2 + atoms / 128),
                       .ahead = uncached ? 3 : 0,
                       .staged = 1,
                       .waste = 3,
