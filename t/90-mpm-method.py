@@ -1,6 +1,7 @@
 """weft-mpm's transfers, boundaries and conservation, on every device."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import tap
@@ -203,6 +204,20 @@ def check_a_fault_names_the_particle_and_the_time(device):
         "step 1,",
         "particle 4 has a stress that is not finite",
     )
+
+
+def test_a_step_that_shrinks_to_nothing_ends_the_run():
+    Path("stiff.weft").write_text(
+        "FUNCTION void update_stress(material_point *point, const strain_step step, const material_constants m) {"
+        " point->wave_modulus = 1e38; }"
+    )
+    path = scene(
+        [4, 4],
+        1,
+        material_putty={"file": "stiff.weft", "density": 1e-3, "youngs_modulus": 1},
+        body=box("putty", [1, 1], [2, 2]),
+    )
+    tap.run("weft-mpm", path, "--device", "cpu", status=1, says="shrunk to nothing")
 
 
 tap.main(on_each_device(globals()))

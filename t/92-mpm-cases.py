@@ -71,7 +71,8 @@ def check_the_collapse_matches_the_experiment(device):
     measured = Path(os.environ.get("WEFT_TEST_DATA", "")) / "mpm/bui2008_surface.csv"
     if not measured.exists():
         raise tap.Skip("WEFT_TEST_DATA has no mpm/bui2008_surface.csv")
-    result = run(EXAMPLES / "collapse-2d.ini", device)
+    is_slow = device not in tap.devices(quick=True)  # by 0.7 s the flow has all but stopped
+    result = run(EXAMPLES / "collapse-2d.ini", device, "--end", 0.7 if is_slow else 1)
     x, height = np.loadtxt(measured, delimiter=",").T
     surface = [result.x[np.abs(result.x[:, 0] - at) <= 0.0025, 1].max(initial=0) for at in x]
     assert len(result.x) == 12800 and np.sqrt(np.mean((surface - height) ** 2)) < 0.005

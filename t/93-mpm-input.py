@@ -206,7 +206,7 @@ def test_the_manuals_scene_and_stress_update_run():
 def test_wrong_usage():
     path = EXAMPLES / "bar.ini"
     tap.run("weft-mpm", status=2)
-    tap.run("weft-mpm", path, "--final", "a", "--history", "a", status=2, says="two purposes")
+    tap.run("weft-mpm", path, "--final", "a", "--history", "a", status=2, says="two outputs")
     tap.run("weft-mpm", path, "--json", "--final", "-", status=2, says="standard output")
     tap.run("weft-mpm", path, "--final", "no/such/folder.csv", status=1, says="cannot write")
     tap.run("weft-mpm", path, "--output", "-", "--device", "cpu", status=1, says="ordinary file")

@@ -1,6 +1,5 @@
 """weft-mpm's series, tables, pictures and checkpoints, also when a run is cut short."""
 
-import importlib
 import resource
 import signal
 import subprocess
@@ -10,17 +9,6 @@ from pathlib import Path
 import numpy as np
 import tap
 from mpm import box, near, read, run, scene
-
-
-def module(name, reason):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise tap.Skip(reason) from None
-
-
-def h5py():
-    return module("h5py", "h5py is not installed")
 
 
 def slumping(end=0.4, **sections):
@@ -38,7 +26,7 @@ def slumping(end=0.4, **sections):
 
 def frames_of(path):
     """The times, and each frame's points, found as VTK's reader finds them."""
-    with h5py().File(path, "r") as file:
+    with tap.need("h5py").File(path, "r") as file:
         root = file["VTKHDF"]
         assert list(root.attrs["Version"]) == [2, 0] and root.attrs["Type"] == b"UnstructuredGrid"
         steps, count = root["Steps"], root["NumberOfPoints"][0]
@@ -58,11 +46,10 @@ def test_the_series_has_each_frame_in_the_order_of_the_ids():
 
 
 def test_vtk_reads_the_series():
-    reason = "VTK 9.3 or later is not installed"
-    reader = module("vtkmodules.vtkIOHDF", reason).vtkHDFReader()
+    reader = tap.need("vtkmodules.vtkIOHDF").vtkHDFReader()
     if not hasattr(reader, "GetNumberOfSteps"):
-        raise tap.Skip(reason)
-    as_array = module("vtkmodules.util.numpy_support", reason).vtk_to_numpy
+        raise tap.Skip("VTK reads time series from 9.3 on")
+    as_array = tap.need("vtkmodules.util.numpy_support").vtk_to_numpy
     result = run(slumping(), "cpu", "--output", "run.vtkhdf")
     reader.SetFileName("run.vtkhdf")
     reader.UpdateInformation()
@@ -124,7 +111,7 @@ def test_wrong_and_damaged_checkpoints():
         Path("state.h5").write_bytes(data)
         refused("damaged")
     Path("state.h5").write_bytes(good)
-    with h5py().File("state.h5", "r+") as file:
+    with tap.need("h5py").File("state.h5", "r+") as file:
         file.attrs["version"] = 99
     refused("version 99")
 
@@ -206,7 +193,7 @@ def test_the_final_table_can_be_a_body():
 
 
 def test_the_picture_shows_the_particles_where_they_are():
-    image = module("PIL.Image", "Pillow is not installed")
+    image = tap.need("PIL.Image")
     path = scene([16, 8], 0, body_a=box("elastic", [0, 0], [4, 4]), body_b=box("putty", [12, 4], [16, 8]))
     assert (
         "material from 0"

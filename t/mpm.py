@@ -32,17 +32,11 @@ MATERIALS = {
 STRESS_NAMES = {(0, 0): "xx", (1, 1): "yy", (2, 2): "zz", (0, 1): "xy", (1, 2): "yz", (0, 2): "xz"}
 
 
-@functools.cache
-def devices():
-    if os.environ.get("WEFT_DEVICE"):
-        return [os.environ["WEFT_DEVICE"]]
-    return [each["spec"] for each in json.loads(tap.run("weft", "devices", "--json").stdout) if each["available"]]
-
-
 def on_each_device(names):
     """Turns each check_* function of a device into a test for each device."""
+    devices = [os.environ["WEFT_DEVICE"]] if os.environ.get("WEFT_DEVICE") else tap.devices()
     for name, check in list(names.items()):
-        for device in devices() if name.startswith("check_") else []:
+        for device in devices if name.startswith("check_") else []:
             names[f"test_{name[6:]}_on_{device}"] = functools.partial(check, device)
     return names
 

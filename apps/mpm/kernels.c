@@ -8,15 +8,15 @@ extern const weft_file mpm_files[];
 
 enum { MOST_FILES = 16 + MOST_USER_MODELS, NAME_SIZE = 32, GLUE_SIZE = 256 * (MOST_USER_MODELS + 1) };
 
+/* A CPU's stretch is shorter, so that its shared memory stays in the first cache. */
 tuning tuning_for(const weft_traits *traits, weft_type precision) {
-  if (traits->info.is_gpu)
-    return (tuning){
-        .atomic = true, .items = precision == WEFT_F32 ? 128 : 64, .window = 8, .tile = 4, .travel = 0.6, .steps = 32};
-  return (tuning){.wide = traits->lanes * sizeof(float) >= 8 * weft_type_size(precision),
-                  .items = 64,
+  const bool is_gpu = traits->info.is_gpu;
+  return (tuning){.atomic = is_gpu,
+                  .wide = !is_gpu && traits->lanes * sizeof(float) >= 8 * weft_type_size(precision),
+                  .items = is_gpu ? CHUNK : CHUNK / 2,
                   .window = 4,
                   .tile = 4,
-                  .travel = 0.6,
+                  .travel = LONGEST_TRAVEL,
                   .steps = 100};
 }
 
@@ -61,9 +61,9 @@ bool kernels_load(kernel_set *k, weft_device *device, const scene *s, weft_type 
   snprintf(common, sizeof common, "-Dreal=%s -DDIM=%d", precision == WEFT_F32 ? "float" : "double", s->dimensions);
   snprintf(all, sizeof all,
            "%s -DITEMS=%d -DATOMIC=%d -DWIDE=%d -DTILE=%d -DWINDOW=%d -DMIXED=%d -DSOFTENING=%d -DHISTORY=%d "
-           "-DLOCKING=%d %s",
+           "-DLOCKING=%d",
            common, shape.items, shape.atomic, shape.wide, shape.tile, shape.window, s->material_count > 1, softens,
-           s->history, s->averages_volume, shape.extra ? shape.extra : "");
+           s->history, s->averages_volume);
   weft_module *particles = weft_module_from_files(device, table.files, "particles.weft", all);
   weft_module *grid = particles ? weft_module_from_files(device, mpm_files, "grid.weft", common) : NULL;
   weft_module *sorting = grid ? weft_module_from_files(device, mpm_files, "sorting.weft", common) : NULL;

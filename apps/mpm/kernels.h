@@ -6,13 +6,12 @@
 
 #include "scene.h"
 
-/* What changes the speed and not the method. kernels/mpm/walk.weft and scatter.weft explain the first five. */
+/* What changes the speed and not the method. The first five are defines of kernels/mpm/. */
 typedef struct {
   bool atomic, wide;
   int items, window, tile;
   double travel; /* sort once the fastest particle has gone so many cells, */
   int steps;     /* or after so many steps */
-  const char *extra;
 } tuning;
 
 tuning tuning_for(const weft_traits *traits, weft_type precision);

@@ -29,7 +29,7 @@ apps_mpm_libmpm_la_SOURCES = \
 
 MPM_KERNELS = \
   kernels/mpm/common.weft kernels/mpm/gather.weft kernels/mpm/grid.weft kernels/mpm/layout.h kernels/mpm/materials.weft \
-  kernels/mpm/particles.weft kernels/mpm/scatter.weft kernels/mpm/sorting.weft kernels/mpm/spread.weft \
+  kernels/mpm/particles.weft kernels/mpm/runs.weft kernels/mpm/scatter.weft kernels/mpm/sorting.weft kernels/mpm/spread.weft \
   kernels/mpm/stencil.weft kernels/mpm/walk.weft
 nodist_apps_mpm_libmpm_la_SOURCES = apps/mpm/embedded.c
 CLEANFILES += apps/mpm/embedded.c

@@ -1,7 +1,6 @@
 /* weft-mpm: reads a scene, fills it with particles, runs it frame by frame, and writes what was asked for. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/interrupt.h"
 #include "common/json.h"
@@ -34,16 +33,11 @@ typedef struct {
   double first_steps, seconds, colour_range[2];
 } job;
 
+/* A run may replace the checkpoint that it resumed from. */
 static void check_paths(const request *r) {
-  const char *const outputs[] = {r->series, r->final, r->picture, r->history, r->checkpoint};
-  for (size_t i = 0; i < COUNT_OF(outputs); i++) {
-    if (!outputs[i]) continue;
-    if (r->line.json && output_is_stdout(outputs[i])) usage_error("--json needs standard output for itself");
-    bool is_taken = strcmp(outputs[i], r->line.operands[0]) == 0 ||
-                    (r->resume && i + 1 < COUNT_OF(outputs) && strcmp(outputs[i], r->resume) == 0);
-    for (size_t k = 0; k < i; k++) is_taken = is_taken || (outputs[k] && strcmp(outputs[i], outputs[k]) == 0);
-    if (is_taken) usage_error("%s is named for two purposes", outputs[i]);
-  }
+  const char *json = r->line.json ? "-" : NULL;
+  check_files(PATHS(r->series, r->final, r->picture, r->history, r->checkpoint, json), PATHS(r->line.operands[0]));
+  check_files(PATHS(r->series, r->final, r->picture, r->history), PATHS(r->resume));
 }
 
 static request parse(int argc, char **argv) {

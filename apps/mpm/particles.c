@@ -3,18 +3,21 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+static int fields_of(const scene *s, int array) {
+  if (array == ARRAY_STATE) return HISTORY_FIELD(s->dimensions) + s->history + s->averages_volume;
+  return array == ARRAY_OFFSETS ? s->dimensions : 1;
+}
 
 array_format particles_format(const scene *s, weft_type precision, int array) {
-  return (array_format[ARRAYS]){
-      [ARRAY_STATE] = {"state", precision, HISTORY_FIELD(s->dimensions) + s->history + s->averages_volume},
-      [ARRAY_OFFSETS] = {"offsets", precision, s->dimensions},
-      [ARRAY_CELLS] = {"cells", WEFT_U32, 1},
-      [ARRAY_IDS] = {"ids", WEFT_I32, 1},
-      [ARRAY_KINDS] = {"materials", WEFT_I32, 1}}[array];
+  static const char *const names[ARRAYS] = {"state", "offsets", "cells", "ids", "materials"};
+  const weft_type types[ARRAYS] = {precision, precision, WEFT_U32, WEFT_I32, WEFT_I32};
+  return (array_format){names[array], types[array], fields_of(s, array)};
 }
 
 size_t particles_length(const particle_set *set, int array) {
-  return (set->count + CHUNK - 1) / CHUNK * CHUNK * particles_format(set->scene, set->precision, array).fields;
+  return (set->count + CHUNK - 1) / CHUNK * CHUNK * fields_of(set->scene, array);
 }
 
 size_t particles_bytes_each(const scene *s, weft_type precision) {
@@ -26,14 +29,23 @@ size_t particles_bytes_each(const scene *s, weft_type precision) {
   return bytes;
 }
 
+/* Filling gigabytes costs more in page faults than in arithmetic, unless the pages are large. */
+static void *allocate_large(size_t count, size_t size) {
+  const size_t page = 2 << 20;
+  char *memory = allocate(count, size);
+  if (memory && count * size >= 2 * page)
+    madvise(memory + -(uintptr_t)memory % page, (count * size / page - 1) * page, MADV_HUGEPAGE);
+  return memory;
+}
+
 bool particles_create(particle_set *set, const scene *s, weft_type precision, size_t count) {
   *set = (particle_set){.scene = s, .precision = precision, .count = count, .run.wave_speed = scene_wave_speed(s)};
   for (int array = 0; array < ARRAYS; array++) {
     set->arrays[array] =
-        allocate(particles_length(set, array), weft_type_size(particles_format(s, precision, array).type));
+        allocate_large(particles_length(set, array), weft_type_size(particles_format(s, precision, array).type));
     if (!set->arrays[array]) return false;
   }
-  set->origins = allocate(count, sizeof *set->origins);
+  set->origins = allocate_large(count, sizeof *set->origins);
   return set->origins;
 }
 
@@ -44,7 +56,7 @@ void particles_free(particle_set *set) {
 }
 
 static void put_fields(particle_set *set, int array, size_t slot, int count, const double *values) {
-  const long first = FIELD_INDEX(slot, 0, particles_format(set->scene, set->precision, array).fields);
+  const long first = FIELD_INDEX(slot, 0, fields_of(set->scene, array));
   for (int f = 0; f < count; f++) {
     if (set->precision == WEFT_F32)
       ((float *)set->arrays[array])[first + f * CHUNK] = (float)values[f];
@@ -54,7 +66,7 @@ static void put_fields(particle_set *set, int array, size_t slot, int count, con
 }
 
 static void get_fields(const particle_set *set, int array, size_t slot, int count, double *values) {
-  const long first = FIELD_INDEX(slot, 0, particles_format(set->scene, set->precision, array).fields);
+  const long first = FIELD_INDEX(slot, 0, fields_of(set->scene, array));
   for (int f = 0; f < count; f++)
     values[f] = set->precision == WEFT_F32 ? ((const float *)set->arrays[array])[first + f * CHUNK]
                                            : ((const double *)set->arrays[array])[first + f * CHUNK];

@@ -140,7 +140,7 @@ static bool upload(solver *it, const particle_set *set) {
   }
   it->order = make(it, WEFT_I32, it->count);
   it->starts = make(it, WEFT_I32, s->grid.columns + 1L);
-  it->bases = make(it, WEFT_I32, s->grid.columns);
+  it->bases = make(it, WEFT_I32, s->grid.columns + 1L); /* a gather looks one column further ahead */
   it->counts = make(it, WEFT_I32, s->grid.columns);
   it->firsts = make(it, WEFT_I64, s->grid.columns + 1L);
   it->device_clock = make(it, it->precision, REALS_IN(batch_clock));

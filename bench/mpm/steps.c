@@ -77,7 +77,6 @@ static tuning parse_tuning(const char *text, const weft_traits *traits, weft_typ
     if (strncmp(name, "steps=", 6) == 0) shape.steps = (int)value;
     if (strncmp(name, "travel=", 7) == 0) shape.travel = value;
   }
-  shape.extra = strstr(text, "-D");
   return shape;
 }
 

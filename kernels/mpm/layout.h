@@ -72,6 +72,7 @@ typedef struct {
   real remaining, most_steps, most_travel;       /* the batch ends at the first of these */
   real ramp_start, ramp_rate;                    /* how far gravity's ramp is, from 0 to 1 */
   real speed, wave_speed;                        /* the greatest of any particle */
+  real squares[2];                               /* of those, once the batch has had a step; they then only rise */
   real steps, elapsed, travel;
   real dt, gravity; /* of the running step; gravity is a factor */
   real is_last, is_over;
