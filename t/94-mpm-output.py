@@ -140,6 +140,8 @@ def test_a_killed_run_leaves_its_frames():
         stop_with(signal.SIGKILL, size)
         times, points = frames_of("run.vtkhdf")
         assert len(times) >= size // 300_000 - 1 and np.all(np.diff(times) > 0) and points[-1].max() > 5
+    # A kill seldom meets the moment at which a tree of chunks splits, so look for the index that never does.
+    assert b"EAHD" in Path("run.vtkhdf").read_bytes()
 
 
 def test_an_interrupt_saves_a_checkpoint():

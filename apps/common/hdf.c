@@ -12,7 +12,7 @@
 #include "output.h"
 #include "program.h"
 
-enum { CHUNK_ROWS = 1 << 18, STEP_CHUNK_ROWS = 256, INDEX_HALF_WIDTH = 64, VTK_VERTEX = 1, NAME_SIZE = 256 };
+enum { CHUNK_ROWS = 1 << 18, STEP_CHUNK_ROWS = 256, VTK_VERTEX = 1, NAME_SIZE = 256 };
 
 static hid_t native(weft_type type) {
   switch (type) {
@@ -47,7 +47,7 @@ static bool cannot_write(const char *path) {
 
 /* With no lock ParaView can follow a run. With no evictions the file's structure changes only during a flush. */
 static hid_t open_file(const char *path, unsigned flags) {
-  const hid_t access = H5Pcreate(H5P_FILE_ACCESS), creation = H5Pcreate(H5P_FILE_CREATE);
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
   H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
   H5Pget_mdc_config(access, &cache);
   cache.evictions_enabled = false;
@@ -58,9 +58,11 @@ static hid_t open_file(const char *path, unsigned flags) {
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
   H5Pset_file_locking(access, false, true);
 #endif
-  H5Pset_istore_k(creation, INDEX_HALF_WIDTH);
-  const hid_t file = flags == H5F_ACC_EXCL ? H5Fcreate(path, flags, creation, access) : H5Fopen(path, flags, access);
-  release(creation);
+  const hid_t file = flags == H5F_ACC_EXCL ? H5Fcreate(path, flags, H5P_DEFAULT, access) : H5Fopen(path, flags, access);
+  /* Version 1.10 indexes chunks in an array that only grows; a kill while the older tree splits loses earlier frames.
+   * It is chosen only now, as its superblock would mark the file as in use, and no reader would open it after a kill.
+   */
+  if (file >= 0 && flags != H5F_ACC_RDONLY) H5Fset_libver_bounds(file, H5F_LIBVER_V110, H5F_LIBVER_V110);
   release(access);
   errno = file < 0 ? errno : 0;
   return file;
