@@ -33,7 +33,7 @@ static weft_status fill_report(const weft_target *target, weft_source *source, w
   report->code = binary->bytes;
   report->code_bytes = binary->code_size;
   binary->bytes = NULL;
-  return WEFT_OK;
+  return (report->source = weft_format("%s%s", source->prelude, source->text)) ? WEFT_OK : WEFT_NO_MEMORY;
 }
 
 weft_report *weft_compile(const char *name, const char *path, const char *options) {
@@ -63,6 +63,7 @@ void weft_report_destroy(weft_report *report) {
     free((void *)report->phases[i].reason);
   }
   free((void *)report->code);
+  free((void *)report->source);
   free(report->phases);
   free(report->kernels);
   free(report);

@@ -230,7 +230,8 @@ typedef struct {
   size_t kernel_count, phase_count; /* phases are reported for the CPU only */
   weft_kernel_report *kernels;
   weft_phase_report *phases;
-  const void *code; /* an ELF file */
+  const char *source; /* the whole text that was compiled, with the dialect */
+  const void *code;   /* an ELF file */
   size_t code_bytes;
   const char *disassembler; /* a program and its options, separated by spaces, that can print that file */
 } weft_report;

@@ -30,7 +30,7 @@ if BUILD_TOOL
 TESTS += $(TOOL_DRIVEN_TESTS)
 endif
 TESTS += t/33-headers.py
-EXTRA_DIST += $(TOOL_DRIVEN_TESTS) t/33-headers.py t/headers.cpp t/kernels t/leaks.supp t/stand-ins t/variants
+EXTRA_DIST += $(TOOL_DRIVEN_TESTS) t/33-headers.py t/headers.cpp t/kernel_files.py t/kernels t/leaks.supp t/stand-ins t/variants
 
 # Runs the runtime's tests through the HIP backend on an NVIDIA card. It needs the HIP headers.
 t/rocm/lib/libamdhip64.so.5: t/stand-ins/hip.c backends/gpu/driver.h

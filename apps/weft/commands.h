@@ -5,6 +5,7 @@
 int devices_command(int argc, char **argv);
 int run_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
+int check_command(int argc, char **argv);
 int compile_command(int argc, char **argv);
 
 #endif

@@ -1,15 +1,11 @@
 /* weft compile: what a compiler makes of a file's kernels, with no device needed. */
-#include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "commands.h"
 #include "common/json.h"
+#include "external.h"
 #include "source.h"
 
 static json_t *figure_json(int figure) { return figure < 0 ? json_null() : json_integer(figure); }
@@ -101,23 +97,18 @@ static void find_promotions(weft_report *report, const char *target, const char 
   weft_report_destroy(on_cpu);
 }
 
-/* The disassembler inherits a nameless file. */
 static bool print_assembly(const weft_report *report) {
-  char command[64], path[32], *words[8] = {NULL};
-  const int file = memfd_create("code", 0);
-  if (file < 0 || write(file, report->code, report->code_bytes) != (ssize_t)report->code_bytes)
-    return complain("the code cannot be written: %s", strerror(errno));
+  nameless_file code;
+  if (!nameless_open(&code, report->code, report->code_bytes)) return false;
+  char command[64];
+  const char *words[8] = {NULL};
   snprintf(command, sizeof command, "%s", report->disassembler);
-  snprintf(path, sizeof path, "/proc/self/fd/%d", file);
   size_t count = 0;
   for (char *rest = command; rest && count < COUNT_OF(words) - 2;) words[count++] = strsep(&rest, " ");
-  words[count] = path;
-  pid_t child;
-  int outcome = 0;
-  const int error = posix_spawnp(&child, command, NULL, NULL, words, environ);
-  close(file);
-  if (error) return complain("--assembly needs %s: %s", command, strerror(error));
-  return (waitpid(child, &outcome, 0) == child && outcome == 0) || complain("%s failed", command);
+  words[count] = code.path;
+  const bool done = run_external("--assembly", words, stdout);
+  fclose(code.stream);
+  return done;
 }
 
 int compile_command(int argc, char **argv) {

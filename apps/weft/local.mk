@@ -5,6 +5,8 @@ endif
 weft_CPPFLAGS = $(APP_CPPFLAGS) $(TOOL_CFLAGS)
 weft_LDADD = $(APP_LDADD) $(TOOL_LIBS)
 weft_SOURCES = \
+  apps/weft/check.c apps/weft/findings.h apps/weft/inspect.c apps/weft/simulate.c \
+  apps/weft/external.c apps/weft/external.h \
   apps/weft/commands.h \
   apps/weft/compare.c \
   apps/weft/compile.c \
@@ -16,6 +18,6 @@ weft_SOURCES = \
   apps/weft/source.c apps/weft/source.h \
   apps/weft/trial.c apps/weft/trial.h
 if BUILD_TOOL
-TESTS += t/52-tool.py t/53-tuning.py
+TESTS += t/52-tool.py t/53-tuning.py t/54-check.py
 endif
-EXTRA_DIST += t/52-tool.py t/53-tuning.py t/52-tool.weft
+EXTRA_DIST += t/52-tool.py t/53-tuning.py t/54-check.py t/52-tool.weft

@@ -8,6 +8,7 @@ int main(int argc, char **argv) {
       {"run", "run a kernel, with NumPy's .npy files in and out", run_command},
       {"compare", "run it on every device: do the outputs agree, and how fast is each?", compare_command},
       {"compile", "show its registers and spills on a GPU, or its SIMD on the CPU", compile_command},
+      {"check", "look for bad indices, races and unportable code, with no GPU", check_command},
       {0}};
   return run_subcommand("Runs kernels on CUDA, HIP, OpenCL and the CPU's threads.",
                         "weft compare saxpy.weft saxpy --range 1e6 a=2 x=random:1e6 y=ones:1e6", commands, argc, argv);
