@@ -97,6 +97,10 @@ static void survey(weft_target *target, opencl_device *self) {
   void *id = self->id;
   char extensions[16384], version[256], driver[256];
   text(id, OCL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
+  /* PoCL's default way of running a group ends the process on some legal barriers. It has had a sound one since 4.0. */
+  if (strstr(text(id, OCL_DEVICE_VERSION, version, sizeof version), "PoCL") &&
+      strverscmp(text(id, OCL_DRIVER_VERSION, driver, sizeof driver), "4") >= 0)
+    setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
   const bool is_nvidia = strstr(extensions, "cl_nv_device_attribute_query");
   const bool has_ptx = is_nvidia && number(id, OCL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7;
   const int wave = is_nvidia ? 32
