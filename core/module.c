@@ -1,16 +1,10 @@
 /* Modules: source and defines, to a binary by way of the cache, to loaded kernels. */
 #include "core.h"
 
-static void unload(weft_module *module) {
-  if (module->kernels) WEFT_BACKEND(module)->unload(module);
-  weft_free_signatures(module->kernels, module->count);
-  module->kernels = module->state = NULL;
-  module->count = 0;
-}
-
 static void destroy_module(weft_object *object) {
   weft_module *module = (weft_module *)object;
-  unload(module);
+  if (module->kernels) WEFT_BACKEND(module)->unload(module);
+  weft_free_signatures(module->kernels, module->count);
   free(module->name);
 }
 

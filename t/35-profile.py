@@ -11,12 +11,8 @@ import tap
 SAXPY = ["saxpy", "--range", "1000", "a=2", "x=ones:1000", "y=ones:1000"]
 
 
-def devices():
-    return [entry["spec"] for entry in json.loads(tap.run("weft", "devices", "--json").stdout) if entry["available"]]
-
-
 def test_the_summary_counts_each_kernel():
-    for device in devices():
+    for device in tap.devices():
         words = ["run", tap.SOURCE / "examples/saxpy.weft", *SAXPY, "--repeat", 700, "--device", device]
         summary = tap.run("weft", *words, env={"WEFT_PROFILE": "1"}, says=f"profile of {device}").stderr
         total, calls, mean, least, most = map(float, re.search(r"(?m)^(.*) kernel +saxpy$", summary)[1].split())
@@ -26,7 +22,7 @@ def test_the_summary_counts_each_kernel():
 
 
 def test_the_trace_holds_graphs_and_their_commands_in_order():
-    for device in devices():
+    for device in tap.devices():
         env = {"WEFT_TRACE": "trace.json", "WEFT_DEVICE": device, "WEFT_TEST": "live_values"}
         assert "ok 1" in tap.run("t/21-graphs", env={**env, "WEFT_SOURCE": str(tap.SOURCE)}).stdout
         spans = [event for event in json.loads(Path("trace.json").read_text()) if event["ph"] == "X"]

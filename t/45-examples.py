@@ -1,7 +1,6 @@
 """Installs the library in a temporary folder, builds each example against it, and runs it on every device."""
 
 import functools
-import json
 import os
 import re
 import shlex
@@ -47,12 +46,8 @@ def build(compiler, source, *flags, static=False):
     return os.path.abspath("example")
 
 
-def devices():
-    return [entry["spec"] for entry in json.loads(tap.run("weft", "devices", "--json").stdout) if entry["available"]]
-
-
 def check(wanted, *command, folder=EXAMPLES):
-    for device in devices():
+    for device in tap.devices():
         assert call(*command, cwd=folder, env={**installed(), "WEFT_DEVICE": device}) == wanted, device
     env = {**installed(), "WEFT_DEVICE": "abacus"}
     failed = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
@@ -105,7 +100,7 @@ def test_cublas():
     if not (CUDA / "include/cublas_v2.h").exists():
         raise tap.Skip("cuBLAS is not installed")
     program = build("c++", "11-cublas.cpp", f"-isystem{CUDA}/include", f"-L{CUDA}/lib64", "-lcublas", "-lcudart")
-    if "cuda:0" not in devices():
+    if "cuda:0" not in tap.devices():
         raise tap.Skip("it builds, but there is no CUDA device")
     assert call(program) == "1040"
 

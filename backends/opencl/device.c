@@ -97,10 +97,10 @@ static void survey(weft_target *target, opencl_device *self) {
   void *id = self->id;
   char extensions[16384], version[256], driver[256];
   text(id, OCL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
+  text(id, OCL_DEVICE_VERSION, version, sizeof version);
+  text(id, OCL_DRIVER_VERSION, driver, sizeof driver);
   /* PoCL's default way of running a group ends the process on some legal barriers. It has had a sound one since 4.0. */
-  if (strstr(text(id, OCL_DEVICE_VERSION, version, sizeof version), "PoCL") &&
-      strverscmp(text(id, OCL_DRIVER_VERSION, driver, sizeof driver), "4") >= 0)
-    setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
+  if (strstr(version, "PoCL") && strverscmp(driver, "4") >= 0) setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
   const bool is_nvidia = strstr(extensions, "cl_nv_device_attribute_query");
   const bool has_ptx = is_nvidia && number(id, OCL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7;
   const int wave = is_nvidia ? 32
@@ -129,8 +129,7 @@ static void survey(weft_target *target, opencl_device *self) {
   target->argument_bytes = WEFT_MIN_OF(number(id, OCL_DEVICE_MAX_PARAMETER_SIZE) - 128, WEFT_MAX_BLOCK_BYTES);
   snprintf(target->defines, sizeof target->defines, "#define WEFT_PTX %d\n", has_ptx);
   snprintf(target->architecture, sizeof target->architecture, "%s", traits->info.name);
-  snprintf(target->machine, sizeof target->machine, "%s\n%s", text(id, OCL_DEVICE_VERSION, version, sizeof version),
-           text(id, OCL_DRIVER_VERSION, driver, sizeof driver));
+  snprintf(target->machine, sizeof target->machine, "%s\n%s", version, driver);
   if (!*traits->info.problem) snprintf(target->compiler, sizeof target->compiler, "the driver's");
 }
 
