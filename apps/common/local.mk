@@ -32,7 +32,10 @@ if HAVE_CSV
 apps_common_libcommon_la_SOURCES += apps/common/table.c apps/common/table.h
 endif
 if HAVE_HDF5
-apps_common_libcommon_la_SOURCES += apps/common/hdf.c apps/common/hdf.h
+apps_common_libcommon_la_SOURCES += \
+  apps/common/checkpoint.c apps/common/checkpoint.h \
+  apps/common/hdf.c apps/common/hdf.h \
+  apps/common/series.c apps/common/series.h
 endif
 if HAVE_LIBPNG
 apps_common_libcommon_la_SOURCES += apps/common/image.c apps/common/image.h

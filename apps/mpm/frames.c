@@ -35,7 +35,8 @@ static bool write_frame(hdf_series *series, const particle_set *set) {
     for (int a = 0; a < 3; a++) positions[p.id][a] = p.position[a];
     store(arrays, set->scene, &p);
   }
-  done = done && hdf_series_add(series, set->run.time, WEFT_F64, positions, fields);
+  done = done && hdf_series_put(series, 0, set->count, WEFT_F64, positions, fields) &&
+         hdf_series_end_frame(series, set->run.time);
   for (int f = 0; f < FIELDS; f++) free(arrays[f]);
   free(positions);
   return done;

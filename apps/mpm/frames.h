@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "common/hdf.h"
+#include "common/series.h"
 #include "history.h"
 
 typedef struct {

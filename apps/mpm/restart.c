@@ -1,7 +1,7 @@
 /* Lists what a checkpoint holds, once for writing and reading. */
 #include "restart.h"
 
-#include "common/hdf.h"
+#include "common/checkpoint.h"
 
 #define FORMAT "weft-mpm"
 enum { FORMAT_VERSION = 1 };

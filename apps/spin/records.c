@@ -85,8 +85,10 @@ static bool add_snapshot(run *it, int replica, int64_t step) {
     for (int d = 0; is_first && d < 3; d++) positions[3 * atom + d] = (float)position_of(atoms, at, d);
     materials[atom++] = (uint8_t)(atoms->material_of[atoms->species[site]] + 1);
   }
-  good = good && hdf_series_add(it->snapshots, snapshot_time(it, step), WEFT_F32, is_first ? positions : NULL,
-                                (hdf_field[]){{"spin", WEFT_F64, 3, spins}, {"material", WEFT_U8, 1, materials}, {0}});
+  good = good &&
+         hdf_series_put(it->snapshots, 0, count, WEFT_F32, is_first ? positions : NULL,
+                        (hdf_field[]){{"spin", WEFT_F64, 3, spins}, {"material", WEFT_U8, 1, materials}, {0}}) &&
+         hdf_series_end_frame(it->snapshots, snapshot_time(it, step));
   free(spins);
   free(positions);
   free(materials);

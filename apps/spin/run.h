@@ -2,8 +2,9 @@
 #ifndef SPIN_RUN_H
 #define SPIN_RUN_H
 
-#include "common/hdf.h"
+#include "common/checkpoint.h"
 #include "common/output.h"
+#include "common/series.h"
 #include "curve.h"
 #include "engine.h"
 #include "programs.h"
