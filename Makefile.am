@@ -14,7 +14,7 @@ check_LTLIBRARIES =
 include_HEADERS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md build-aux/install-packages docs examples quickstart
+EXTRA_DIST = CHANGELOG.md LICENSE README.md bench/scaling.py build-aux/install-packages docs examples quickstart
 
 dist_bin_SCRIPTS = build-aux/weft-embed
 EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
