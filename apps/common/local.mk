@@ -15,6 +15,7 @@ noinst_LTLIBRARIES += apps/common/libcommon.la
 endif
 apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS) $(HDF5_CFLAGS)
 apps_common_libcommon_la_SOURCES = \
+  apps/common/benchmark.c apps/common/benchmark.h \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \
   apps/common/npy.c apps/common/npy.h \

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "common/benchmark.h"
 #include "common/json.h"
 #include "devices.h"
 #include "elements.h"

@@ -21,3 +21,9 @@ if BUILD_TOOL
 TESTS += t/52-tool.py t/53-tuning.py t/54-check.py
 endif
 EXTRA_DIST += t/52-tool.py t/53-tuning.py t/54-check.py t/52-tool.weft
+
+if BUILD_TOOL
+check_PROGRAMS += t/bench-driver
+endif
+t_bench_driver_CPPFLAGS = $(weft_CPPFLAGS)
+t_bench_driver_LDADD = $(weft_LDADD)

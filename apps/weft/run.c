@@ -1,5 +1,6 @@
 /* weft run: one kernel on one device, and a summary of what it wrote. */
 #include "commands.h"
+#include "common/benchmark.h"
 #include "common/json.h"
 #include "elements.h"
 #include "trial.h"

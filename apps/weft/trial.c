@@ -151,14 +151,3 @@ void trial_free(trial *outcome, const job *work) {
   free(outcome->results);
   free(outcome->error);
 }
-
-time_text show_time(double seconds) {
-  time_text shown;
-  if (seconds >= 1)
-    snprintf(shown.text, sizeof shown.text, "%.2f s", seconds);
-  else if (seconds >= 1e-3)
-    snprintf(shown.text, sizeof shown.text, "%.2f ms", 1e3 * seconds);
-  else
-    snprintf(shown.text, sizeof shown.text, "%.1f us", 1e6 * seconds);
-  return shown;
-}

@@ -17,10 +17,4 @@ typedef struct {
 bool trial_run(trial *outcome, job *work, const char *spec);
 void trial_free(trial *outcome, const job *work);
 
-/* Seconds in a fitting unit. */
-typedef struct {
-  char text[24];
-} time_text;
-time_text show_time(double seconds);
-
 #endif
