@@ -34,14 +34,16 @@ AC_CACHE_CHECK([for Python with NumPy], [ac_cv_path_PYTHON],
     [ac_cv_path_PYTHON=python3])])
 PYTHON=$ac_cv_path_PYTHON
 
+WEFT_MPI
+
 dnl Each program, and the libraries that it needs beyond Jansson.
 WEFT_PROGRAM([TOOL], [weft], [])
-WEFT_PROGRAM([GEODESIC], [weft-geodesic], [csv libpng cfitsio])
-WEFT_PROGRAM([ENSEMBLE], [weft-ensemble], [csv])
-WEFT_PROGRAM([MPM], [weft-mpm], [csv libpng hdf5 inih])
-WEFT_PROGRAM([SPIN], [weft-spin], [hdf5])
-WEFT_PROGRAM([ILU], [weft-ilu], [csv zlib])
-WEFT_PROGRAM([COMMON_TESTS], [the test of apps/common], [csv libpng])
+WEFT_PROGRAM([GEODESIC], [weft-geodesic], [csv libpng cfitsio mpi])
+WEFT_PROGRAM([ENSEMBLE], [weft-ensemble], [csv mpi])
+WEFT_PROGRAM([MPM], [weft-mpm], [csv libpng hdf5 inih mpi])
+WEFT_PROGRAM([SPIN], [weft-spin], [hdf5 mpi])
+WEFT_PROGRAM([ILU], [weft-ilu], [csv zlib mpi])
+WEFT_PROGRAM([COMMON_TESTS], [the test of apps/common], [csv libpng mpi])
 
 AC_CONFIG_FILES([Makefile weft.pc])
 AC_CONFIG_FILES([apps/ilu/weft-ilu.pc])

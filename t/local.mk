@@ -4,7 +4,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 PY_LOG_DRIVER = $(LOG_DRIVER)
 PY_LOG_COMPILER = $(PYTHON) -B
 AM_TESTS_ENVIRONMENT = \
-  export WEFT_SOURCE='$(abs_srcdir)' WEFT_CACHE="$${WEFT_CACHE:-$(abs_builddir)/t/cache}" \
+  export WEFT_SOURCE='$(abs_srcdir)' MPIEXEC='$(MPIEXEC)' WEFT_CACHE="$${WEFT_CACHE:-$(abs_builddir)/t/cache}" \
     POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$(abs_builddir)/t/cache/pocl}" \
     ASAN_OPTIONS='allocator_may_return_null=1:intercept_tls_get_addr=0' \
     LSAN_OPTIONS='suppressions=$(abs_srcdir)/t/leaks.supp:print_suppressions=0';

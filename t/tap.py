@@ -19,10 +19,35 @@ class Skip(Exception):
     """Raise it with the reason why a test cannot run here."""
 
 
-def run(program, *words, status=0, says=(), env=None, **options):
+# Open MPI then runs as root, with more ranks than cores, without its banners, and without looking for a network.
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_orte_execute_quiet": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "^openib,ofi,tcp,uct",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+    "HWLOC_COMPONENTS": "-opencl,-gl",
+}
+
+
+def launcher(ranks):
+    """The words that start a program as that many ranks. It skips the test in a build without MPI."""
+    mpiexec = os.environ.get("MPIEXEC", "mpiexec")
+    if not mpiexec:
+        raise Skip("the programs were built without MPI")
+    os.environ.update({name: value for name, value in OPEN_MPI.items() if name not in os.environ})
+    return [*mpiexec.split(), "-n", str(ranks)]
+
+
+def run(program, *words, status=0, says=(), env=None, ranks=None, **options):
     """Runs a built program, and checks its exit status and that its standard error holds each text in `says`."""
     options = {"stdout": subprocess.PIPE, "errors": "replace", **options}
-    command = [BUILD / program, *map(str, words)]
+    command = [*(launcher(ranks) if ranks else []), BUILD / program, *map(str, words)]
     done = subprocess.run(
         command, stderr=subprocess.PIPE, env={**os.environ, **(env or {})}, timeout=300, check=False, **options
     )
@@ -34,8 +59,10 @@ def run(program, *words, status=0, says=(), env=None, **options):
 
 @functools.cache
 def devices(quick=False):
-    """The spec of each device that is present; if `quick`, without CPUs behind a driver, which are slow to compile."""
+    """The spec of $WEFT_DEVICE, else of each device; if `quick`, not of CPUs behind a driver, which compile slowly."""
     present = [device for device in json.loads(run("weft", "devices", "--json").stdout) if device["available"]]
+    if chosen := os.environ.get("WEFT_DEVICE"):
+        return [next(device["spec"] for device in present if chosen in (device["spec"], device["backend"]))]
     return [device["spec"] for device in present if not quick or device["is_gpu"] or device["backend"] == "cpu"]
 
 
@@ -54,6 +81,7 @@ def need(module):
 
 def main(names):
     tests = [(name[5:].replace("_", " "), test) for name, test in names.items() if name.startswith("test_")]
+    tests = [(name, test) for name, test in tests if os.environ.get("WEFT_TEST", "") in name.replace(" ", "_")]
     print(f"1..{len(tests)}")
     failed = False
     for number, (name, test) in enumerate(tests, 1):

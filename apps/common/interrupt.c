@@ -22,12 +22,12 @@ static void remove_files(const scratch *entry) {
   rmdir(entry->folder);
 }
 
-static void remove_all_files(void) {
+void scratch_remove_all(void) {
   for (const scratch *entry = listed; entry; entry = entry->next) remove_files(entry);
 }
 
 static void die_by(int number) {
-  remove_all_files();
+  scratch_remove_all();
   signal(number, SIG_DFL);
   raise(number);
 }
@@ -53,7 +53,7 @@ static void install_handler(void) {
     sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
   }
   signal(SIGXFSZ, SIG_IGN); /* a file over its size limit becomes an ordinary error of write() */
-  atexit(remove_all_files);
+  atexit(scratch_remove_all);
 }
 
 void interrupt_defer(void) {

@@ -20,5 +20,6 @@ typedef struct scratch {
 } scratch;
 void scratch_list(scratch *entry);
 void scratch_remove(scratch *entry);
+void scratch_remove_all(void);
 
 #endif

@@ -34,7 +34,7 @@ json_t *json_from_text(const char *text) {
 bool print_json(json_t *document) {
   if (!document) return complain("cannot build the JSON document");
   progress_erase();
-  const bool printed = json_dumpf(document, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
+  const bool printed = is_silent() || (json_dumpf(document, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF);
   json_decref(document);
   return printed || complain("cannot write the JSON document");
 }

@@ -13,9 +13,10 @@ APP_LDADD = apps/common/libcommon.la libweft.la
 if HAVE_JANSSON
 noinst_LTLIBRARIES += apps/common/libcommon.la
 endif
-apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS) $(HDF5_CFLAGS)
+apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS)
 apps_common_libcommon_la_SOURCES = \
   apps/common/benchmark.c apps/common/benchmark.h \
+  apps/common/halo.c apps/common/halo.h \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \
   apps/common/npy.c apps/common/npy.h \
@@ -25,6 +26,7 @@ apps_common_libcommon_la_SOURCES = \
   apps/common/plot.c apps/common/plot.h \
   apps/common/program.c apps/common/program.h \
   apps/common/progress.c apps/common/progress.h \
+  apps/common/ranks.c apps/common/ranks.h apps/common/sharing.c apps/common/wire.h \
   apps/common/stepper.c apps/common/stepper.h \
   apps/common/text.c apps/common/text.h
 
@@ -41,11 +43,18 @@ endif
 if HAVE_LIBPNG
 apps_common_libcommon_la_SOURCES += apps/common/image.c apps/common/image.h
 endif
+if HAVE_MPI
+apps_common_libcommon_la_SOURCES += apps/common/wire.c
+else
+apps_common_libcommon_la_SOURCES += apps/common/wire_none.c
+endif
 
 if BUILD_COMMON_TESTS
-check_PROGRAMS += t/common-driver
-TESTS += t/50-common.py t/51-files.py
+check_PROGRAMS += t/common-driver t/ranks-driver
+TESTS += t/49-ranks.py t/50-common.py t/51-files.py
 endif
 t_common_driver_CPPFLAGS = $(APP_CPPFLAGS) $(COMMON_TESTS_CFLAGS)
 t_common_driver_LDADD = $(APP_LDADD) $(COMMON_TESTS_LIBS)
-EXTRA_DIST += t/tap.py t/50-common.py t/51-files.py
+t_ranks_driver_CPPFLAGS = $(t_common_driver_CPPFLAGS)
+t_ranks_driver_LDADD = $(t_common_driver_LDADD)
+EXTRA_DIST += t/tap.py t/49-ranks.py t/50-common.py t/51-files.py

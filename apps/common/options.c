@@ -21,24 +21,33 @@ typedef struct {
 
 static const char *subcommand_name; /* NULL until one is chosen */
 
-static void print_command_name(FILE *stream) {
-  fputs(program_invocation_short_name, stream);
-  if (subcommand_name) fprintf(stream, " %s", subcommand_name);
+typedef struct {
+  char text[256];
+} phrase;
+
+static phrase command_name(void) {
+  phrase name;
+  snprintf(name.text, sizeof name.text, "%s%s%s", program_invocation_short_name, subcommand_name ? " " : "",
+           subcommand_name ? subcommand_name : "");
+  return name;
 }
 
 void usage_error(const char *format, ...) {
+  char text[COMPLAINT_BYTES];
   va_list values;
   va_start(values, format);
-  fprintf(stderr, "%s: ", program_invocation_short_name);
-  vfprintf(stderr, format, values);
+  vsnprintf(text, sizeof text, format, values);
   va_end(values);
-  fputs("\nTry '", stderr);
-  print_command_name(stderr);
-  fputs(" --help'.\n", stderr);
-  exit(EXIT_USAGE);
+  report_failure("%s\nTry '%s --help'.", text, command_name().text);
+  exit(finish_with(EXIT_USAGE));
+}
+
+static void exit_if_silent(void) {
+  if (is_silent()) exit(finish(true));
 }
 
 static _Noreturn void exit_with_version(void) {
+  exit_if_silent();
   printf("%s %s\n", program_invocation_short_name, PACKAGE_VERSION);
   exit(finish(true));
 }
@@ -55,10 +64,6 @@ static void gather(option_list *list, const option_spec *table) {
 }
 
 /* ---- Values ---- */
-
-typedef struct {
-  char text[256];
-} phrase;
 
 /* "FILE", or the choices as "f32|f64". */
 static phrase value_name(const option_spec *spec) {
@@ -108,7 +113,7 @@ static bool store(const option_spec *spec, const char *text) {
   if (spec->text) *spec->text = text;
   if (spec->texts) {
     text_list *list = spec->texts;
-    if (!reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items)) exit(EXIT_FAILED);
+    if (!reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items)) exit(finish(false));
     list->items[list->count++] = text;
   }
   return true;
@@ -162,8 +167,8 @@ static _Noreturn void exit_with_example(const char *example) {
 }
 
 static _Noreturn void exit_with_help(const command_spec *command, const option_list *list) {
-  fputs("Usage: ", stdout);
-  print_command_name(stdout);
+  exit_if_silent();
+  printf("Usage: %s", command_name().text);
   if (command->operands) printf(" %s", command->operands);
   printf(" [OPTION...]\n%s\n\nOptions:\n", command->summary);
   for (int i = 0; i < list->count; i++) print_option(list->specs[i]);
@@ -275,6 +280,7 @@ int run_subcommand(const char *summary, const char *example, const subcommand *c
   const char *first = argc > 1 ? argv[1] : "";
   if (strcmp(first, "--version") == 0) exit_with_version();
   if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
+    exit_if_silent();
     printf("Usage: %s COMMAND [ARGUMENT...]\n%s\n\nCommands:\n", program_invocation_short_name, summary);
     for (const subcommand *command = commands; command->name; command++)
       printf("  %-10s %s\n", command->name, command->summary);

@@ -15,7 +15,7 @@ static const char *terminal_for(const char *path) {
   if (has_extension(path, ".svg")) return "svg size 960,640 background 'white'";
   if (has_extension(path, ".pdf")) return "pdfcairo size 6,4";
   if (has_extension(path, ".png") || !strchr(basename(path), '.')) return "pngcairo size 960,640";
-  notify("cannot write %s: a plot's name must end in .png, .svg or .pdf", path);
+  report_failure("cannot write %s: a plot's name must end in .png, .svg or .pdf", path);
   return NULL;
 }
 

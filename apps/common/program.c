@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,19 +12,51 @@
 #include "interrupt.h"
 #include "progress.h"
 
-void notify(const char *format, ...) {
+static int own_rank;
+static void (*end_job)(int status);
+static const char *_Atomic complaint;
+
+void become_rank(int rank, void (*end)(int status)) {
+  own_rank = rank;
+  end_job = end;
+}
+
+bool is_silent(void) { return own_rank != 0; }
+
+const char *first_complaint(void) { return complaint; }
+
+static void print_message(const char *format, va_list values) {
+  if (is_silent()) return;
   progress_erase();
-  va_list values;
-  va_start(values, format);
   fprintf(stderr, "%s: ", program_invocation_short_name);
   vfprintf(stderr, format, values);
   fputc('\n', stderr);
+}
+
+void notify(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  print_message(format, values);
   va_end(values);
+}
+
+void report_failure(const char *format, ...) {
+  static atomic_flag taken = ATOMIC_FLAG_INIT;
+  static char text[COMPLAINT_BYTES];
+  va_list values;
+  va_start(values, format);
+  print_message(format, values);
+  va_end(values);
+  if (atomic_flag_test_and_set(&taken)) return;
+  va_start(values, format);
+  vsnprintf(text, sizeof text, format, values);
+  va_end(values);
+  complaint = text;
 }
 
 void *allocate(size_t count, size_t size) {
   void *memory = count && size ? calloc(count, size) : calloc(1, 1);
-  if (!memory) notify("there is no memory for %zu elements of %zu bytes", count, size);
+  if (!memory) report_failure("there is no memory for %zu elements of %zu bytes", count, size);
   return memory;
 }
 
@@ -46,7 +79,7 @@ char *format_text(const char *format, ...) {
   const int length = vasprintf(&text, format, values);
   va_end(values);
   if (length >= 0) return text;
-  notify("there is no memory left");
+  report_failure("there is no memory left");
   return NULL;
 }
 
@@ -59,6 +92,11 @@ double seconds_now(void) {
 int finish(bool succeeded) {
   progress_erase();
   if (fflush(stdout) != 0 || ferror(stdout)) succeeded = complain("cannot write standard output: %s", strerror(errno));
+  return finish_with(succeeded ? EXIT_DONE : EXIT_FAILED);
+}
+
+int finish_with(int status) {
+  if (end_job) end_job(status);
   interrupt_deliver();
-  return succeeded ? EXIT_DONE : EXIT_FAILED;
+  return status;
 }

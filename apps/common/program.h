@@ -16,8 +16,9 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 /* Prints "PROGRAM: message" and a newline on standard error. */
 PRINTF_LIKE(1) void notify(const char *format, ...);
 
-/* The same as an expression that is false: `return complain("%s has no rows", path);`. */
-#define complain(...) (notify(__VA_ARGS__), always_false())
+/* The same for a failure, as an expression that is false: `return complain("%s has no rows", path);`. */
+#define complain(...) (report_failure(__VA_ARGS__), always_false())
+PRINTF_LIKE(1) void report_failure(const char *format, ...);
 #define complain_weft() complain("%s", weft_error())
 static inline bool always_false(void) { return false; }
 
@@ -37,5 +38,19 @@ double seconds_now(void);
 /* What main returns: EXIT_DONE if `succeeded` and standard output could be written, else EXIT_FAILED. After a deferred
  * interrupt it ends the process by that signal instead, so that a calling shell stops too. */
 int finish(bool succeeded);
+
+/* ---- For the files of apps/common ---- */
+
+enum { COMPLAINT_BYTES = 4096 };
+
+/* The start of the first complaint's text, or NULL. */
+const char *first_complaint(void);
+
+/* From now on only rank 0 prints, and `end` gets the exit status before the process ends. */
+void become_rank(int rank, void (*end)(int status));
+bool is_silent(void);
+
+/* What finish does once it knows the status. */
+int finish_with(int status);
 
 #endif

@@ -24,7 +24,7 @@ void progress_begin(const char *label, double total) {
   bar.total = total;
   bar.start = seconds_now();
   bar.next_draw = bar.start + FIRST_DRAW_SECONDS;
-  bar.enabled = total > 0 && isatty(STDERR_FILENO);
+  bar.enabled = total > 0 && !is_silent() && isatty(STDERR_FILENO);
 }
 
 void progress_update(double done) {

@@ -41,7 +41,7 @@ static char *from_utf16(const char *path, char *bytes, size_t *size) {
   char *text = allocate(room + 1, 1), *from = bytes, *to = text;
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
   if (text && iconv(converter, &from, size, &to, &room) == (size_t)-1) {
-    notify("%s starts as UTF-16, but the rest is not: save it as UTF-8", path);
+    report_failure("%s starts as UTF-16, but the rest is not: save it as UTF-8", path);
     free(text);
     text = to = NULL;
   }
@@ -69,10 +69,10 @@ char *make_text(const char *path, char *bytes, size_t *size) {
   if (text && (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))) text = from_utf16(path, text, &length);
   if (!text) return NULL;
   if (strlen(text) != length) {
-    notify("%s is not plain text: %s", path,
-           starts_with(text, "\x1f\x8b")     ? "unpack it with gunzip"
-           : starts_with(text, "PK\x03\x04") ? "unpack it, or if it is a spreadsheet save it as CSV"
-                                             : "it holds NUL bytes; save it as UTF-8");
+    report_failure("%s is not plain text: %s", path,
+                   starts_with(text, "\x1f\x8b")     ? "unpack it with gunzip"
+                   : starts_with(text, "PK\x03\x04") ? "unpack it, or if it is a spreadsheet save it as CSV"
+                                                     : "it holds NUL bytes; save it as UTF-8");
     free(text);
     return NULL;
   }
