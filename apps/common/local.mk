@@ -16,9 +16,11 @@ endif
 apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_CFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS)
 apps_common_libcommon_la_SOURCES = \
   apps/common/benchmark.c apps/common/benchmark.h \
+  apps/common/dealing.c apps/common/dealing.h \
   apps/common/halo.c apps/common/halo.h \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \
+  apps/common/names.c apps/common/names.h \
   apps/common/npy.c apps/common/npy.h \
   apps/common/numbers.c apps/common/numbers.h \
   apps/common/options.c apps/common/options.h \
@@ -27,6 +29,7 @@ apps_common_libcommon_la_SOURCES = \
   apps/common/program.c apps/common/program.h \
   apps/common/progress.c apps/common/progress.h \
   apps/common/ranks.c apps/common/ranks.h apps/common/sharing.c apps/common/wire.h \
+  apps/common/reals.c apps/common/reals.h \
   apps/common/stepper.c apps/common/stepper.h \
   apps/common/text.c apps/common/text.h
 

@@ -1,4 +1,4 @@
-/* The host's side of <weft/ode.weft>: its options, its shape on a device, and the names in a user's file. */
+/* The host's side of <weft/ode.weft>: its options, and its shape on a device. */
 #ifndef COMMON_STEPPER_H
 #define COMMON_STEPPER_H
 
@@ -6,6 +6,7 @@
 
 #include "kernels/lib/ode_codes.weft"
 #include "options.h"
+#include "reals.h"
 
 typedef struct {
   /* Set by stepper_options, and then by the command line. */
@@ -43,23 +44,5 @@ const char *stepper_status_name(int status);
 
 /* The device, precision, method and tolerance or step, as a new JSON object. */
 json_t *stepper_json(const stepper *engine);
-
-/* Copies between doubles and a span of either real type. */
-bool write_reals(weft_stream *stream, weft_span to, const double *values);
-bool read_reals(weft_stream *stream, weft_span from, double *values);
-
-/* What a TEXT_KERNEL of <weft/names.weft> holds. The caller frees it. */
-char *read_kernel_text(weft_stream *stream, weft_module *module, const char *kernel);
-
-/* Adds the names that such a text declares to a list: "x, v[2]" gives x, v0 and v1. */
-typedef struct {
-  char **items;
-  size_t count, capacity;
-} name_list;
-bool read_names(weft_stream *stream, weft_module *module, const char *kernel, name_list *names);
-void free_names(name_list *names);
-
-/* The index of the name before the '=' of "NAME=VALUE". If there is none it says which there are, and gives -1. */
-int find_assigned(const name_list *names, const char *assignment, const char *owner);
 
 #endif

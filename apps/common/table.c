@@ -195,8 +195,8 @@ double *table_numbers(table *data, const char *name) {
   const int column = table_find(data, name);
   const bool unique = column >= 0 && find_in(data, data->records, name, (size_t)column + 1) < 0;
   if (!unique) {
-    notify("%s, line %zu: the header has %s column %s", data->path, data->records[0].line,
-           column < 0 ? "no" : "more than one", name);
+    report_failure("%s, line %zu: the header has %s column %s", data->path, data->records[0].line,
+                   column < 0 ? "no" : "more than one", name);
     return NULL;
   }
   double *values = allocate(table_rows(data), sizeof *values);

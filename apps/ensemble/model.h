@@ -2,6 +2,7 @@
 #ifndef ENSEMBLE_MODEL_H
 #define ENSEMBLE_MODEL_H
 
+#include "common/names.h"
 #include "common/stepper.h"
 
 typedef enum { SOURCE_UNSET, SOURCE_CONSTANT, SOURCE_NORMAL, SOURCE_UNIFORM, SOURCE_SWEEP, SOURCE_COLUMN } source_kind;

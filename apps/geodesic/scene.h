@@ -2,6 +2,7 @@
 #ifndef GEODESIC_SCENE_H
 #define GEODESIC_SCENE_H
 
+#include "common/names.h"
 #include "common/stepper.h"
 #include "kernels/geodesic/layout.h"
 
