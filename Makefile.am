@@ -8,6 +8,7 @@ AM_LDFLAGS = -static
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_PROGRAMS =
+EXTRA_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
@@ -32,4 +33,5 @@ include bench/ensemble/local.mk
 include apps/mpm/local.mk
 include bench/mpm/local.mk
 include t/local.mk
+include t/fuzz/local.mk
 include bench/runtime/local.mk

@@ -90,7 +90,8 @@ static weft_device *open_device(size_t backend, int index, void *native) {
     return NULL;
   }
   info->available = true;
-  device->target.traits.native_graphs = backends[backend]->replay != NULL;
+  const char *graphs = getenv("WEFT_GRAPHS");
+  device->target.traits.native_graphs = backends[backend]->replay && !(graphs && strcmp(graphs, "0") == 0);
   if ((device->prelude = weft_prelude_create(&device->target)) && weft_profile_open(device) == WEFT_OK) return device;
   weft_device_close(device);
   return NULL;
