@@ -46,10 +46,8 @@ SAME(GPU_ASSERT, hipErrorAssert)
 SAME(GPU_LAUNCH_FAILED, hipErrorLaunchFailure)
 SAME(GPU_STREAM_NON_BLOCKING, hipStreamNonBlocking)
 SAME(GPU_CAPTURE_RELAXED, hipStreamCaptureModeRelaxed)
-SAME(HIP_NODE_ARGUMENTS, offsetof(hipKernelNodeParams, kernelParams))
-SAME(HIP_NODE_EXTRA, offsetof(hipKernelNodeParams, extra))
 SAME(HIP_VERSION_MAJOR < 6 ? HIP_5_ARCHITECTURE : HIP_6_ARCHITECTURE, offsetof(hipDeviceProp_t, gcnArchName))
-static_assert(sizeof(hipDeviceProp_t) <= HIP_PROPERTIES_BYTES && sizeof(hipKernelNodeParams) <= GPU_NODE_BYTES);
+static_assert(sizeof(hipDeviceProp_t) <= HIP_PROPERTIES_BYTES);
 #elif CHECK_CUDA
 #define __CUDA_API_VERSION_INTERNAL // declares every symbol that the driver exports, under its own name
 #include <cuda.h>
@@ -73,7 +71,7 @@ SAME(CUDA_CAPABILITY_MINOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
 SAME(CUDA_DYNAMIC_SHARED_BYTES, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
 SAME(CUDA_NODE_ARGUMENTS, offsetof(CUDA_KERNEL_NODE_PARAMS_v2, kernelParams))
 SAME(CUDA_NODE_EXTRA, offsetof(CUDA_KERNEL_NODE_PARAMS_v2, extra))
-static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS_v2) <= GPU_NODE_BYTES);
+static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS_v2) <= CUDA_NODE_BYTES);
 #else
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_ext.h>

@@ -21,8 +21,8 @@ static int read_architecture(const gpu_vendor *vendor, int ordinal, char *name, 
     return result;
   }
   int major = 0, minor = 0;
-  vendor->api.device_attribute(&major, CUDA_CAPABILITY_MAJOR, ordinal);
-  const int result = vendor->api.device_attribute(&minor, CUDA_CAPABILITY_MINOR, ordinal);
+  int result = vendor->api.device_attribute(&major, CUDA_CAPABILITY_MAJOR, ordinal);
+  if (!result) result = vendor->api.device_attribute(&minor, CUDA_CAPABILITY_MINOR, ordinal);
   snprintf(name, size, "sm_%d%d", major, minor);
   return result;
 }
@@ -46,7 +46,7 @@ static weft_status survey(weft_target *target, int ordinal) {
   traits->shared_bytes = (size_t)shared_bytes - GPU_SCRATCH_BYTES;
   traits->cache_bytes = (size_t)cache_bytes;
   int version = 0;
-  vendor->api.version(&version);
+  WEFT_TRY(weft_gpu_check(vendor, vendor->api.version(&version), doing));
   snprintf(target->machine, sizeof target->machine, "driver %d", version);
   return WEFT_OK;
 }
@@ -133,12 +133,21 @@ static void unpin(weft_device *device, void *host, void *handle, size_t bytes) {
   gpu.api->unpin(host);
 }
 
+/* HIP does not copy the code, which must last as long as its module. */
+typedef struct {
+  void *native;
+  _Alignas(16) char code[];
+} gpu_module;
+
 static weft_status load(weft_module *module, const weft_binary *binary) {
   GPU_VISIT(module->object.device);
-  WEFT_TRY(GPU_CALL("loading the code", module_load(&module->state, binary->bytes)));
+  gpu_module *self = module->state = weft_allocate(1, sizeof *self + binary->code_size);
+  if (!self) return WEFT_NO_MEMORY;
+  WEFT_TRY(
+      GPU_CALL("loading the code", module_load(&self->native, memcpy(self->code, binary->bytes, binary->code_size))));
   for (weft_kernel *kernel = module->kernels; kernel < module->kernels + module->count; kernel++) {
     const size_t shared = kernel->signature.shared_bytes;
-    WEFT_TRY(GPU_CALL("finding a kernel", module_function(&kernel->state, module->state, kernel->symbol)));
+    WEFT_TRY(GPU_CALL("finding a kernel", module_function(&kernel->state, self->native, kernel->symbol)));
     if (shared > WEFT_FIXED_SHARED_BYTES && !gpu.vendor->is_hip)
       WEFT_TRY(
           GPU_CALL("reserving shared memory", function_set(kernel->state, CUDA_DYNAMIC_SHARED_BYTES, (int)shared)));
@@ -148,7 +157,9 @@ static weft_status load(weft_module *module, const weft_binary *binary) {
 
 static void unload(weft_module *module) {
   GPU_VISIT(module->object.device);
-  if (module->state) gpu.api->module_unload(module->state);
+  gpu_module *self = module->state;
+  if (self && self->native) gpu.api->module_unload(self->native);
+  free(self);
 }
 
 static weft_status stream_create(weft_stream *stream) {

@@ -40,15 +40,11 @@
   X(event_wait, cuEventSynchronize, hipEventSynchronize, void *) \
   X(event_elapsed, cuEventElapsedTime, hipEventElapsedTime, float *, void *, void *) \
   X(capture_begin, cuStreamBeginCapture_v2, hipStreamBeginCapture, void *, int) \
-  X(capture_info, cuStreamGetCaptureInfo_v2, hipStreamGetCaptureInfo_v2, void *, int *, unsigned long long *, void **, \
-    void *const **, size_t *) \
   X(capture_end, cuStreamEndCapture, hipStreamEndCapture, void *, void **) \
   X(graph_instantiate, cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags, void **, void *, unsigned long long) \
   X(graph_destroy, cuGraphDestroy, hipGraphDestroy, void *) \
   X(graph_launch, cuGraphLaunch, hipGraphLaunch, void *, void *) \
-  X(instance_destroy, cuGraphExecDestroy, hipGraphExecDestroy, void *) \
-  X(node_get, cuGraphKernelNodeGetParams_v2, hipGraphKernelNodeGetParams, void *, void *) \
-  X(node_set, cuGraphExecKernelNodeSetParams_v2, hipGraphExecKernelNodeSetParams, void *, void *, const void *)
+  X(instance_destroy, cuGraphExecDestroy, hipGraphExecDestroy, void *)
 
 /* What only one vendor has: X(field, result, symbol, parameters...). */
 #define CUDA_FUNCTIONS(X) \
@@ -57,7 +53,10 @@
   X(context_release, int, cuDevicePrimaryCtxRelease_v2, int) \
   X(context_get, int, cuCtxGetCurrent, void **) \
   X(context_set, int, cuCtxSetCurrent, void *) \
-  X(function_set, int, cuFuncSetAttribute, void *, int, int)
+  X(function_set, int, cuFuncSetAttribute, void *, int, int) \
+  X(capture_info, int, cuStreamGetCaptureInfo_v2, void *, int *, unsigned long long *, void **, void *const **, size_t *) \
+  X(node_get, int, cuGraphKernelNodeGetParams_v2, void *, void *) \
+  X(node_set, int, cuGraphExecKernelNodeSetParams_v2, void *, void *, const void *)
 #define HIP_FUNCTIONS(X) \
   X(error_text, const char *, hipGetErrorString, int) \
   X(device_set, int, hipSetDevice, int) \
@@ -94,15 +93,13 @@ enum {
   GPU_LAUNCH_FAILED = 719,
   GPU_STREAM_NON_BLOCKING = 1,
   GPU_CAPTURE_RELAXED = 2,
-  GPU_NODE_BYTES = 128, /* room for either vendor's parameters of a kernel node */
 
   CUDA_CAPABILITY_MAJOR = 75,
   CUDA_CAPABILITY_MINOR = 76,
   CUDA_DYNAMIC_SHARED_BYTES = 8,
+  CUDA_NODE_BYTES = 128,    /* room for the parameters of a kernel node */
   CUDA_NODE_ARGUMENTS = 40, /* offsets in those parameters */
   CUDA_NODE_EXTRA = 48,
-  HIP_NODE_ARGUMENTS = 48,
-  HIP_NODE_EXTRA = 16,
   HIP_PROPERTIES_BYTES = 4096, /* room for any version's */
   HIP_5_ARCHITECTURE = 396,    /* the offset of gcnArchName */
   HIP_6_ARCHITECTURE = 1160    /* the same from hipGetDevicePropertiesR0600 */

@@ -8,6 +8,7 @@ typedef struct {
   void *graph, *instance;
   void *faults; /* of the stream that it was last replayed in */
   bool asserts;
+  bool is_stale; /* its arguments are out of date for good */
   void *nodes[]; /* each launch's last kernel node, for changing its arguments */
 } gpu_graph;
 
@@ -59,7 +60,7 @@ static weft_status capture(gpu_visit gpu, void *stream, gpu_graph *graph, const 
     unsigned long long id;
     void *whole, *const *last;
     size_t ends = 0;
-    if (gpu.api->capture_info(stream, &capturing, &id, &whole, &last, &ends) == 0 && ends == 1)
+    if (!gpu.vendor->is_hip && gpu.api->capture_info(stream, &capturing, &id, &whole, &last, &ends) == 0 && ends == 1)
       graph->nodes[i] = last[0];
     graph->asserts |= commands[i].kernel->module->asserts;
   }
@@ -69,20 +70,19 @@ static weft_status capture(gpu_visit gpu, void *stream, gpu_graph *graph, const 
   return GPU_CALL("building a graph", graph_instantiate(&graph->instance, graph->graph, 0));
 }
 
-/* The vendors lay out a node's parameters differently, so they are fetched, patched and put back. */
 static bool update_node(gpu_visit gpu, gpu_graph *graph, void *node, const weft_command *command) {
   weft_pieces at = {.command = command, .flat_limit = WEFT_FLAT_GROUP_SIZE};
-  void *arguments[2 + WEFT_MAX_PARAMETERS], *parameters[GPU_NODE_BYTES / sizeof(void *)] = {NULL};
+  void *arguments[2 + WEFT_MAX_PARAMETERS], *parameters[CUDA_NODE_BYTES / sizeof(void *)] = {NULL};
   weft_next_piece(&at);
   weft_piece only = at.piece;
   if (!node || weft_next_piece(&at) || gpu.api->node_get(node, parameters) != 0) return false;
   list_arguments(command, &only, &graph->faults, arguments);
-  parameters[(gpu.vendor->is_hip ? HIP_NODE_ARGUMENTS : CUDA_NODE_ARGUMENTS) / sizeof(void *)] = arguments;
-  parameters[(gpu.vendor->is_hip ? HIP_NODE_EXTRA : CUDA_NODE_EXTRA) / sizeof(void *)] = NULL;
+  parameters[CUDA_NODE_ARGUMENTS / sizeof(void *)] = arguments;
+  parameters[CUDA_NODE_EXTRA / sizeof(void *)] = NULL;
   return gpu.api->node_set(graph->instance, node, parameters) == 0;
 }
 
-/* False if the graph has to be captured anew. */
+/* False if the graph cannot be brought up to date. */
 static bool update(gpu_visit gpu, gpu_graph *graph, void *faults, const weft_command *commands, size_t count) {
   const bool moved = graph->asserts && graph->faults != faults;
   graph->faults = faults;
@@ -108,7 +108,9 @@ weft_status weft_gpu_replay(weft_stream *stream, void **native, const weft_comma
   gpu_device *self = device->target.state;
   GPU_VISIT(device);
   gpu_graph *graph = *native;
-  if (graph && (!graph->instance || !update(gpu, graph, stream->faults, commands, count))) {
+  if (graph && (!graph->instance || graph->is_stale || !update(gpu, graph, stream->faults, commands, count))) {
+    /* HIP takes more device memory at each change of a node, and keeps it as long as the graph. */
+    if ((graph->is_stale = gpu.vendor->is_hip)) return weft_gpu_submit(stream, commands, count);
     weft_drain(device);
     weft_gpu_graph_destroy(device, graph);
     graph = NULL;

@@ -60,32 +60,35 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
   return hipErrorInvalidValue;
 }
 
+/* HIP goes on reading a module's image, so this one looks at it again when the module is unloaded. */
+typedef struct {
+  void *native;
+  const void *image;
+  char start[64];
+} loaded_module;
+
 /* HIP asks no permission for large shared memory. */
 hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name) {
-  const hipError_t result = CUDA(module_function((void **)function, module, name));
+  const hipError_t result = CUDA(module_function((void **)function, ((loaded_module *)module)->native, name));
   if (!result) cuda.function_set(*function, CUDA_DYNAMIC_SHARED_BYTES, SHARED_BYTES);
   return result;
 }
 
-typedef struct {
-  void *function;
-  dim3 grid, block;
-  unsigned shared;
-  void **arguments, **extra, *more[2];
-} cuda_node;
-
-hipError_t hipGraphKernelNodeGetParams(hipGraphNode_t node, hipKernelNodeParams *to) {
-  cuda_node from = {0};
-  const hipError_t result = CUDA(node_get(node, &from));
-  *to = (hipKernelNodeParams){from.block, from.extra, from.function, from.grid, from.arguments, from.shared};
-  return result;
+hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
+  loaded_module *self = malloc(sizeof *self);
+  if (!self) return hipErrorOutOfMemory;
+  *self = (loaded_module){.image = image};
+  memcpy(self->start, image, sizeof self->start);
+  *module = (hipModule_t)self;
+  return CUDA(module_load(&self->native, image));
 }
 
-hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t instance, hipGraphNode_t node,
-                                           const hipKernelNodeParams *from) {
-  const cuda_node to = {
-      from->func, from->gridDim, from->blockDim, from->sharedMemBytes, from->kernelParams, from->extra, {0}};
-  return CUDA(node_set(instance, node, &to));
+hipError_t hipModuleUnload(hipModule_t module) {
+  loaded_module *self = (loaded_module *)module;
+  if (memcmp(self->start, self->image, sizeof self->start) != 0) abort();
+  const hipError_t result = CUDA(module_unload(self->native));
+  free(self);
+  return result;
 }
 
 /* clang-format off */
@@ -102,8 +105,6 @@ FORWARD(hipMemcpyHtoDAsync, write(to, from, n, s), hipDeviceptr_t to, void *from
 FORWARD(hipMemcpyDtoHAsync, read(to, from, n, s), void *to, hipDeviceptr_t from, size_t n, hipStream_t s)
 FORWARD(hipMemcpyDtoDAsync, copy(to, from, n, s), hipDeviceptr_t to, hipDeviceptr_t from, size_t n, hipStream_t s)
 FORWARD(hipMemsetD8Async, set(to, byte, n, s), hipDeviceptr_t to, unsigned char byte, size_t n, hipStream_t s)
-FORWARD(hipModuleLoadData, module_load((void **)m, image), hipModule_t *m, const void *image)
-FORWARD(hipModuleUnload, module_unload(m), hipModule_t m)
 FORWARD(hipModuleLaunchKernel, launch(f, x, y, z, i, j, k, shared, s, arguments, extra), hipFunction_t f, unsigned x,
         unsigned y, unsigned z, unsigned i, unsigned j, unsigned k, unsigned shared, hipStream_t s, void **arguments,
         void **extra)
@@ -118,8 +119,6 @@ FORWARD(hipEventQuery, event_query(e), hipEvent_t e)
 FORWARD(hipEventSynchronize, event_wait(e), hipEvent_t e)
 FORWARD(hipEventElapsedTime, event_elapsed(ms, start, stop), float *ms, hipEvent_t start, hipEvent_t stop)
 FORWARD(hipStreamBeginCapture, capture_begin(s, mode), hipStream_t s, hipStreamCaptureMode mode)
-FORWARD(hipStreamGetCaptureInfo_v2, capture_info(s, (int *)state, id, (void **)g, (void *const **)last, n), hipStream_t s,
-        hipStreamCaptureStatus *state, unsigned long long *id, hipGraph_t *g, const hipGraphNode_t **last, size_t *n)
 FORWARD(hipStreamEndCapture, capture_end(s, (void **)g), hipStream_t s, hipGraph_t *g)
 FORWARD(hipGraphInstantiateWithFlags, graph_instantiate((void **)x, g, flags), hipGraphExec_t *x, hipGraph_t g,
         unsigned long long flags)
