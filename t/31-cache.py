@@ -113,7 +113,12 @@ def test_a_killed_compile_blocks_nothing():
     env = {**environment(), "TMPDIR": os.getcwd()}
     tap.run("weft", *words(), env={**env, "VICTIM": "$$"}, status=1, says="was killed")
     tap.run("weft", *words(), env={**env, "VICTIM": "$PPID"}, status=-signal.SIGKILL)
-    check(1, compiles=1)
+    (left,) = Path().glob("weft-compiling-*")
+    check(1, compiles=1, env={"TMPDIR": os.getcwd()})
+    assert left.exists(), "it might be in use"
+    os.utime(left, (0, 0))
+    check(1, compiles=1, env={"TMPDIR": os.getcwd(), "WEFT_CACHE": "another"})
+    assert not list(Path().glob("weft-compiling-*"))
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time():

@@ -158,4 +158,15 @@ def test_an_interrupt_leaves_nothing_half_written():
     assert interrupt(signal.SIGINT, 2, "--defer", "--stubborn") == "old"
 
 
+def test_the_next_run_clears_what_a_killed_one_left_but_not_a_live_ones():
+    command = [tap.BUILD / "t/common-driver", "write", "out", "first", "--stall", "--by-name"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        driver("write", "out", "second")
+        assert [path.read_text() for path in Path().glob(".*/*")] == ["first"]
+        process.kill()
+    driver("write", "out", "third")
+    assert os.listdir() == ["out"] and Path("out").read_text() == "third"
+
+
 tap.main(globals())

@@ -1,11 +1,13 @@
 /* Builds a file in a private folder beside its destination, and renames it into place. */
 #include "output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +21,7 @@ struct output {
   char *target;      /* the file to replace, with links followed; NULL if the output is written in place */
   FILE *stream;      /* the temporary file, or the destination that is written in place */
   scratch temporary; /* its folder is NULL if there is none */
+  int lock;          /* a descriptor of the usual folder, or -1 */
 };
 
 static bool cannot_write(const char *name) { return complain("cannot write %s: %s", name, strerror(errno)); }
@@ -71,12 +74,46 @@ static bool is_replaceable(const char *target) {
   return !S_ISDIR(status.st_mode) && access(target, W_OK) == 0;
 }
 
-static bool make_temporary(output *file) {
+static void empty_folder(const char *path) {
+  DIR *folder = opendir(path);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) unlinkat(dirfd(folder), entry->d_name, 0);
+  if (folder) closedir(folder);
+}
+
+/* A destination has one usual folder, so what a killed run left there is cleared by the next. A live run locks it. */
+static char *claim_usual_folder(output *file) {
+  const int length = folder_length(file->target);
+  char *folder = format_text("%.*s.weft-for-%.200s", length, file->target, file->target + length);
+  if (folder) mkdir(folder, 0700);
+  struct stat opened;
+  file->lock = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+  const bool is_locked = file->lock >= 0 && flock(file->lock, LOCK_EX | LOCK_NB) == 0;
+  if (file->lock >= 0 && !is_locked && errno != EWOULDBLOCK) rmdir(folder); /* a file system without locks */
+  if (is_locked && fstat(file->lock, &opened) == 0 && opened.st_uid == geteuid() &&
+      !(opened.st_mode & (S_IWGRP | S_IWOTH)) && is_open_as(folder, file->lock)) {
+    empty_folder(folder);
+    return folder;
+  }
+  free(folder);
+  return NULL;
+}
+
+static char *make_unique_folder(const output *file) {
   const char *shared = getenv("TMPDIR");
   char *folder = file->target ? format_text("%.*s.weft-XXXXXX", folder_length(file->target), file->target)
                               : format_text("%s/weft-XXXXXX", shared && *shared ? shared : "/tmp");
-  char *path = folder && mkdtemp(folder) ? format_text("%s/unfinished", folder) : NULL;
+  if (folder && mkdtemp(folder)) return folder;
+  free(folder);
+  return NULL;
+}
+
+static bool make_temporary(output *file) {
+  char *folder = file->target ? claim_usual_folder(file) : NULL;
+  if (!folder) folder = make_unique_folder(file);
+  /* Where locks hold on one node only, the name keeps a run from committing another's file. */
+  char *path = folder ? format_text("%s/unfinished-%.0f", folder, 1e9 * seconds_now()) : NULL;
   if (!path) {
+    if (folder) rmdir(folder);
     free(folder);
     return false;
   }
@@ -98,7 +135,7 @@ static bool prepare(output *file, bool by_name) {
 
 static output *open_output(const char *path, bool by_name) {
   output *file = allocate(1, sizeof *file);
-  if (file) file->name = format_text("%s", path);
+  if (file) *file = (output){.name = format_text("%s", path), .lock = -1};
   if (file && file->name && (prepare(file, by_name) || cannot_write(path))) return file;
   output_discard(file);
   return NULL;
@@ -147,6 +184,7 @@ void output_discard(output *file) {
   if (!file) return;
   if (file->stream && file->stream != stdout && file->stream != stderr) fclose(file->stream);
   if (file->temporary.folder) scratch_remove(&file->temporary);
+  if (file->lock >= 0) close(file->lock);
   free(file->temporary.folder);
   free(file->temporary.file);
   free(file->target);

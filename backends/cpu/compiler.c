@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,6 +13,9 @@
 #include <unistd.h>
 
 #include "cpu.h"
+
+#define WORKSHOP "weft-compiling-"
+enum { ABANDONED_SECONDS = 3600 };
 
 static bool is_program(const char *path, struct stat *status) {
   return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
@@ -29,7 +33,7 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *sta
   return false;
 }
 
-/* The identity is the file's size and time, a letter for Clang or GCC, and the path: no process runs to learn it. */
+/* The identity is the file's size, time and path, so no process runs to learn it. */
 void weft_cpu_find_compiler(weft_target *target) {
   const char *chosen = secure_getenv("WEFT_CC");
   const bool is_chosen = chosen && *chosen;
@@ -39,14 +43,13 @@ void weft_cpu_find_compiler(weft_target *target) {
                                            : (const char *[]){"cc", "gcc", "clang", NULL};
        *name; name++) {
     if (!find_program(*name, path, &status) || !realpath(path, real)) continue;
-    const bool is_clang = strstr(strrchr(real, '/'), "clang") || strstr(basename(path), "clang");
-    if (snprintf(target->compiler, sizeof target->compiler, "%ld.%ld.%ld %c%s", (long)status.st_size,
-                 (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, is_clang ? 'c' : 'g',
-                 path) < (int)sizeof target->compiler)
-      return;
+    if (snprintf(target->program, sizeof target->program, "%s", path) >= (int)sizeof target->program) continue;
+    target->is_clang = strstr(strrchr(real, '/'), "clang") || strstr(basename(path), "clang");
+    snprintf(target->compiler, sizeof target->compiler, "%ld.%ld.%ld %.440s", (long)status.st_size,
+             (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, path);
+    return;
   }
   weft_device_info *info = &target->traits.info;
-  *target->compiler = 0;
   if (is_chosen)
     snprintf(info->problem, sizeof info->problem, "the C compiler that WEFT_CC names, %s, is not there", chosen);
   else
@@ -64,10 +67,26 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
   return 0;
 }
 
-static void close_workshop(const workshop *shop) { nftw(shop->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS); }
+static void remove_folder(const char *folder) { nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS); }
+
+/* A process that is killed while it compiles leaves its workshop, for a later compile of the same user to remove. */
+static void remove_abandoned(const char *parent) {
+  char pattern[PATH_MAX];
+  glob_t found;
+  snprintf(pattern, sizeof pattern, "%s/" WORKSHOP "??????", parent);
+  if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0) return;
+  for (char **folder = found.gl_pathv; *folder; folder++) {
+    struct stat status;
+    if (lstat(*folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+        time(NULL) - status.st_mtime > ABANDONED_SECONDS)
+      remove_folder(*folder);
+  }
+  globfree(&found);
+}
 
 static bool open_workshop(workshop *shop, const char *parent, const weft_source *source) {
-  if (snprintf(shop->folder, sizeof shop->folder, "%s/weft-XXXXXX", parent) >= (int)sizeof shop->folder ||
+  remove_abandoned(parent);
+  if (snprintf(shop->folder, sizeof shop->folder, "%s/" WORKSHOP "XXXXXX", parent) >= (int)sizeof shop->folder ||
       !mkdtemp(shop->folder))
     return false;
   snprintf(shop->source, sizeof shop->source, "%s/module.c", shop->folder);
@@ -78,7 +97,7 @@ static bool open_workshop(workshop *shop, const char *parent, const weft_source 
   const bool written = file && fputs(source->prelude, file) >= 0 && fputs(source->text, file) >= 0;
   if (file && fclose(file) == 0 && written) return true;
   const int error = errno;
-  close_workshop(shop);
+  remove_folder(shop->folder);
   errno = error;
   return false;
 }
@@ -157,8 +176,8 @@ static weft_status collect(const workshop *shop, weft_binary *binary) {
 
 static weft_status run_compiler(const workshop *shop, const weft_target *target, const weft_source *source,
                                 const char *extra, weft_binary *binary) {
-  const char *identity = strchr(target->compiler, ' '), *words[64] = {identity + 2};
-  const bool is_clang = identity[1] == 'c';
+  const char *words[64] = {target->program};
+  const bool is_clang = target->is_clang;
   const char **next = add_words(add_words(words + 1, is_clang ? clang_flags : gcc_flags), common_flags);
   /* -ffast-math itself would link code that changes the rounding of the whole process. */
   if (source->fast_math)
@@ -218,7 +237,7 @@ weft_status weft_cpu_compile(const weft_target *target, const weft_source *sourc
     workshop shop;
     if (!parents[i] || *parents[i] != '/' || !open_workshop(&shop, parents[i], source)) continue;
     const weft_status status = compile_in(&shop, target, source, binary);
-    close_workshop(&shop);
+    remove_folder(shop.folder);
     if (status == WEFT_OK || !binary->log || !strstr(binary->log, "No space left on device")) return status;
     free(binary->log);
     binary->log = NULL;
