@@ -90,6 +90,9 @@ typedef struct {
 weft_status weft_options_parse(const char *text, weft_options *options);
 void weft_options_free(weft_options *options);
 
+/* A table's entry, or NULL with the error set. */
+const weft_file *weft_find_file(const weft_file *files, const char *name);
+
 /* Writes a file with all that it includes. `files` and `folders` may be NULL. */
 weft_status weft_expand(FILE *out, const weft_file *entry, const weft_file *files, const char *const *folders);
 

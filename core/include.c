@@ -232,6 +232,13 @@ static weft_status write_file(expansion *job, frame *file) {
   return WEFT_OK;
 }
 
+const weft_file *weft_find_file(const weft_file *files, const char *name) {
+  for (const weft_file *file = files; file && name && file->name; file++)
+    if (strcmp(file->name, name) == 0) return file;
+  weft_fail(WEFT_UNAVAILABLE, "the table of files has no entry %s", name ? name : "NULL");
+  return NULL;
+}
+
 weft_status weft_expand(FILE *out, const weft_file *entry, const weft_file *files, const char *const *folders) {
   expansion job = {out, folders, files, 0};
   frame file = {0};

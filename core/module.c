@@ -70,10 +70,8 @@ weft_module *weft_module_from_string(weft_device *device, const char *name, cons
 
 weft_module *weft_module_from_files(weft_device *device, const weft_file *files, const char *name,
                                     const char *options) {
-  for (const weft_file *file = files; file && name && file->name; file++)
-    if (strcmp(file->name, name) == 0) return create_module(device, file, files, options);
-  weft_fail(WEFT_UNAVAILABLE, "the table of files has no entry %s", name ? name : "NULL");
-  return NULL;
+  const weft_file *file = weft_find_file(files, name);
+  return file ? create_module(device, file, files, options) : NULL;
 }
 
 void weft_module_destroy(weft_module *module) { weft_retire(module); }

@@ -13,9 +13,7 @@ static weft_status write_prelude(FILE *out, const weft_target *target) {
   fprintf(out, "#define WEFT_MAX_GROUP_SIZE %d\n", traits->max_group_size);
   fprintf(out, "#define WEFT_MAX_SHARED_BYTES %zu\n", traits->shared_bytes);
   fprintf(out, "#define WEFT_MAX_ARGUMENT_BYTES %zu\n%s", target->argument_bytes, target->defines);
-  const weft_file *dialect = weft_dialect_files;
-  while (strcmp(dialect->name, target->backend->dialect) != 0) dialect++;
-  WEFT_TRY(weft_expand(out, dialect, weft_dialect_files, NULL));
+  WEFT_TRY(weft_expand(out, weft_find_file(weft_dialect_files, target->backend->dialect), weft_dialect_files, NULL));
   for (const char *word = target->backend->reserved; *word; word += strspn(word, " ")) {
     const int length = (int)strcspn(word, " ");
     fprintf(out, "#undef %.*s\n#define %.*s " WEFT_RENAMED "%.*s\n", length, word, length, word, length, word);

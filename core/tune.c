@@ -88,13 +88,12 @@ static weft_status search(weft_stream *stream, const weft_tuning *job, size_t co
 
 /* The winner belongs to the source, the sweep, the label and the very device. */
 static weft_status key_for(const weft_device *device, const weft_tuning *job, weft_hash *key) {
-  weft_file file = {job->name, NULL, job->name};
-  for (const weft_file *entry = job->files; entry && entry->name; entry++)
-    if (strcmp(entry->name, job->name) == 0) file = *entry;
+  const weft_file *file = job->files ? weft_find_file(job->files, job->name) : &(weft_file){job->name, NULL, job->name};
+  if (!file) return WEFT_UNAVAILABLE;
   const weft_traits *traits = &device->target.traits;
   weft_source source;
   const weft_status status =
-      weft_source_create(&device->target, device->prelude, &file, job->files, job->options, &source);
+      weft_source_create(&device->target, device->prelude, file, job->files, job->options, &source);
   const char *const parts[] = {source.text, job->options, job->sweep, job->label, traits->info.name};
   *key = weft_hash_bytes(device->prelude->hash, &traits->units, sizeof traits->units);
   for (size_t i = 0; i < WEFT_LENGTH(parts); i++)

@@ -28,20 +28,25 @@ weft_status weft_cl_check(int result, const char *doing) {
   }
 }
 
-/* An answer of 32 or 64 bits, or 0 if there is none. */
-static uint64_t number(void *device, unsigned question) {
+/* Questions to a device, and the first failure among them. */
+typedef struct {
+  void *id;
+  int result;
+} inquiry;
+
+static size_t ask(inquiry *device, unsigned question, void *answer, size_t room) {
+  size_t size = 0;
+  if (!device->result) device->result = weft_cl.GetDeviceInfo(device->id, question, room, answer, &size);
+  return size;
+}
+
+/* An answer of 32 or 64 bits. */
+static uint64_t number(inquiry *device, unsigned question) {
   union {
     uint32_t narrow;
     uint64_t wide;
   } answer = {.wide = 0};
-  size_t size = 0;
-  if (weft_cl.GetDeviceInfo(device, question, sizeof answer, &answer, &size) != 0) return 0;
-  return size == sizeof answer.narrow ? answer.narrow : answer.wide;
-}
-
-static const char *text(void *device, unsigned question, char *answer, size_t size) {
-  if (weft_cl.GetDeviceInfo(device, question, size, answer, NULL) != 0) *answer = 0;
-  return answer;
+  return ask(device, question, &answer, sizeof answer) == sizeof answer.narrow ? answer.narrow : answer.wide;
 }
 
 /* GPUs come first, so that "opencl" means one if there is one. */
@@ -61,7 +66,7 @@ static void find_devices(void) {
     for (unsigned p = 0, count; p < WEFT_MIN_OF(platform_count, MOST_PLATFORMS); p++) {
       if (weft_cl.GetDeviceIDs(platforms[p], UINT32_MAX, MOST_DEVICES, found, &count) != 0) continue;
       for (unsigned i = 0; i < WEFT_MIN_OF(count, MOST_DEVICES) && device_count < MOST_DEVICES; i++)
-        if (((number(found[i], OCL_DEVICE_TYPE) & OCL_DEVICE_TYPE_GPU) != 0) == gpus)
+        if (((number(&(inquiry){found[i], 0}, OCL_DEVICE_TYPE) & OCL_DEVICE_TYPE_GPU) != 0) == gpus)
           devices[device_count++] = found[i];
     }
   }
@@ -75,16 +80,18 @@ weft_status weft_cl_count(const weft_backend *backend, int *count) {
   return *problem ? weft_fail(WEFT_UNAVAILABLE, "%s", problem) : WEFT_OK;
 }
 
-static weft_status describe(void *id, weft_device_info *info) {
-  char version[256];
-  text(id, OCL_DEVICE_NAME, info->name, sizeof info->name);
+static weft_status describe(void *device, weft_device_info *info) {
+  inquiry *id = &(inquiry){device, 0};
+  char version[256] = "";
+  ask(id, OCL_DEVICE_NAME, info->name, sizeof info->name);
+  ask(id, OCL_DEVICE_VERSION, version, sizeof version);
   info->is_gpu = number(id, OCL_DEVICE_TYPE) & OCL_DEVICE_TYPE_GPU;
-  if (!number(id, OCL_DEVICE_COMPILER_AVAILABLE))
-    snprintf(info->problem, sizeof info->problem, "its driver has no compiler");
-  if (strverscmp(text(id, OCL_DEVICE_VERSION, version, sizeof version), "OpenCL 1.2") < 0)
+  const bool has_compiler = number(id, OCL_DEVICE_COMPILER_AVAILABLE), is_available = number(id, OCL_DEVICE_AVAILABLE);
+  WEFT_TRY(weft_cl_check(id->result, "asking about the device"));
+  if (!has_compiler) snprintf(info->problem, sizeof info->problem, "its driver has no compiler");
+  if (strverscmp(version, "OpenCL 1.2") < 0)
     return weft_fail(WEFT_UNAVAILABLE, "it has %s, and Weft needs 1.2", version);
-  return number(id, OCL_DEVICE_AVAILABLE) ? WEFT_OK
-                                          : weft_fail(WEFT_UNAVAILABLE, "its driver says that it is not available");
+  return is_available ? WEFT_OK : weft_fail(WEFT_UNAVAILABLE, "its driver says that it is not available");
 }
 
 weft_status weft_cl_describe(const weft_backend *backend, int index, weft_device_info *info) {
@@ -92,13 +99,13 @@ weft_status weft_cl_describe(const weft_backend *backend, int index, weft_device
   return describe(devices[index], info);
 }
 
-static void survey(weft_target *target, opencl_device *self) {
+static weft_status survey(weft_target *target, opencl_device *self) {
   weft_traits *traits = &target->traits;
-  void *id = self->id;
-  char extensions[16384], version[256], driver[256];
-  text(id, OCL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
-  text(id, OCL_DEVICE_VERSION, version, sizeof version);
-  text(id, OCL_DRIVER_VERSION, driver, sizeof driver);
+  inquiry *id = &(inquiry){self->id, 0};
+  char extensions[16384] = "", version[256] = "", driver[256] = "";
+  ask(id, OCL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
+  ask(id, OCL_DEVICE_VERSION, version, sizeof version);
+  ask(id, OCL_DRIVER_VERSION, driver, sizeof driver);
   /* PoCL's default way of running a group ends the process on some legal barriers. It has had a sound one since 4.0. */
   if (strstr(version, "PoCL") && strverscmp(driver, "4") >= 0) setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
   const bool is_nvidia = strstr(extensions, "cl_nv_device_attribute_query");
@@ -108,7 +115,7 @@ static void survey(weft_target *target, opencl_device *self) {
                        ? (int)number(id, OCL_DEVICE_WAVEFRONT_WIDTH_AMD)
                        : 0;
   size_t axes[16] = {1, 1, 1};
-  weft_cl.GetDeviceInfo(id, OCL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof axes, axes, NULL);
+  ask(id, OCL_DEVICE_MAX_WORK_ITEM_SIZES, axes, sizeof axes);
 
   traits->memory_bytes = number(id, OCL_DEVICE_GLOBAL_MEM_SIZE);
   traits->cache_bytes = number(id, OCL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
@@ -131,6 +138,7 @@ static void survey(weft_target *target, opencl_device *self) {
   snprintf(target->architecture, sizeof target->architecture, "%s", traits->info.name);
   snprintf(target->machine, sizeof target->machine, "%s\n%s", version, driver);
   if (!*traits->info.problem) snprintf(target->compiler, sizeof target->compiler, "the driver's");
+  return weft_cl_check(id->result, "asking about the device");
 }
 
 static weft_status start(weft_device *device, opencl_device *self, int index) {
@@ -149,8 +157,8 @@ static weft_status start(weft_device *device, opencl_device *self, int index) {
   if (!self->context) device->native = self->context = weft_cl.CreateContext(NULL, 1, &self->id, NULL, NULL, &result);
   WEFT_TRY(weft_cl_check(result, "making a context"));
   self->queue = weft_cl.CreateCommandQueue(self->context, self->id, 0, &result);
-  survey(&device->target, self);
-  return weft_cl_check(result, "making a queue");
+  WEFT_TRY(weft_cl_check(result, "making a queue"));
+  return survey(&device->target, self);
 }
 
 weft_status weft_cl_open(weft_device *device, int index) {
