@@ -15,10 +15,30 @@ check_LTLIBRARIES =
 include_HEADERS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md bench/scaling.py build-aux/install-packages docs examples quickstart
+EXTRA_DIST = bench/scaling.py build-aux/install-packages build-aux/man-page docs examples quickstart
 
 dist_bin_SCRIPTS = build-aux/weft-embed
 EMBED = $(SHELL) $(srcdir)/build-aux/weft-embed
+
+# The manual and the examples keep their places, so that their links hold.
+dist_doc_DATA = CHANGELOG.md LICENSE README.md
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	cp -R $(srcdir)/docs $(srcdir)/examples '$(DESTDIR)$(docdir)'
+	chmod -R u+w,go+rX '$(DESTDIR)$(docdir)'
+uninstall-local:
+	rm -rf '$(DESTDIR)$(docdir)/docs' '$(DESTDIR)$(docdir)/examples'
+
+# Each program's --help is its man page, so a cross build has none.
+if NATIVE_BUILD
+nodist_man1_MANS = $(bin_PROGRAMS:%$(EXEEXT)=%.1) weft-embed.1
+endif
+CLEANFILES += $(nodist_man1_MANS)
+MAN_PAGE = $(SHELL) $(srcdir)/build-aux/man-page '$(PACKAGE_STRING)'
+$(bin_PROGRAMS:%$(EXEEXT)=%.1): %.1: %$(EXEEXT) build-aux/man-page
+	$(AM_V_GEN)$(MAN_PAGE) ./$< >$@.tmp && mv $@.tmp $@
+weft-embed.1: build-aux/weft-embed build-aux/man-page
+	$(AM_V_GEN)$(MAN_PAGE) $< >$@.tmp && mv $@.tmp $@
 
 include core/local.mk
 include apps/common/local.mk

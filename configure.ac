@@ -15,6 +15,8 @@ dnl One set of objects serves the shared and the static library.
 LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
 
+AM_CONDITIONAL([NATIVE_BUILD], [test "$cross_compiling" != yes])
+
 AC_CHECK_SIZEOF([long])
 AS_IF([test "$ac_cv_sizeof_long" != 8], [AC_MSG_ERROR([Weft needs a system where long has 64 bits])])
 AC_SEARCH_LIBS([dlopen], [dl])
