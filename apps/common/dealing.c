@@ -1,4 +1,4 @@
-/* Counts each rank's runs, and puts their results back in order. */
+/* Counts each rank's runs, and moves their records. */
 #include "dealing.h"
 
 #include <string.h>
@@ -10,6 +10,14 @@ int64_t dealt_count(dealing things, int rank) {
 
 int64_t dealt_thing(dealing things, int rank, int64_t index) {
   return (index / things.run * rank_count() + rank) * things.run + index % things.run;
+}
+
+void dealt_hand_out(dealing things, void *records, size_t size) {
+  ranks_broadcast(records, (size_t)things.total * size);
+  const int64_t own = rank_count() > 1 ? dealt_count(things, rank_index()) : 0;
+  for (int64_t i = 0; i < own; i++)
+    memmove((char *)records + (size_t)i * size, (char *)records + (size_t)dealt_thing(things, rank_index(), i) * size,
+            size);
 }
 
 typedef struct {

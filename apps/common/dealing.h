@@ -12,7 +12,10 @@ typedef struct {
 int64_t dealt_count(dealing things, int rank);
 int64_t dealt_thing(dealing things, int rank, int64_t index);
 
-/* Each rank gives a record of `size` bytes for each of its own things. Rank 0's array has room for all, and gets them
+/* Rank 0 gives a record of `size` bytes for each thing. Every rank's array has room for all, and gets its own first. */
+void dealt_hand_out(dealing things, void *records, size_t size);
+
+/* Each rank gives a record for each of its own things. Rank 0's array has room for all, and gets them
  * in their order. */
 bool dealt_collect(dealing things, void *records, size_t size);
 

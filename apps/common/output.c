@@ -149,6 +149,8 @@ FILE *output_stream(const output *file) { return file->stream; }
 
 const char *output_path(const output *file) { return file->temporary.file; }
 
+bool output_is_sound(const output *file) { return !file || !ferror(file->stream) || cannot_write(file->name); }
+
 static bool copy_to_stream(const char *path, FILE *stream) {
   FILE *from = fopen(path, "re");
   if (!from) return false;

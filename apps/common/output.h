@@ -23,6 +23,9 @@ FILE *output_stream(const output *file);
 output *output_open_by_name(const char *path);
 const char *output_path(const output *file);
 
+/* Whether every write so far has worked, to stop long work at a full disk. Call it right after writing. NULL passes. */
+bool output_is_sound(const output *file);
+
 /* Each frees the output. Given NULL, the first fails quietly and the second does nothing. */
 bool output_commit(output *file);
 void output_discard(output *file);

@@ -85,7 +85,7 @@ weft_extent stepper_prepare(const stepper *engine, const weft_kernel *kernel, si
 size_t stepper_pace(const stepper *engine, size_t jobs, double seconds) {
   const weft_traits *traits = weft_device_traits(engine->device);
   const double least = traits->units * (traits->info.is_gpu ? 8192.0 : 2048.0);
-  return (size_t)fmax(least, fmin(jobs * LAUNCH_SECONDS / seconds, 1 << 30));
+  return (size_t)fmax(least, jobs ? fmin(jobs * LAUNCH_SECONDS / seconds, 1 << 30) : 0);
 }
 
 const char *stepper_status_name(int status) {
@@ -102,4 +102,16 @@ json_t *stepper_json(const stepper *engine) {
   return json_pack("{s:s s:s s:s s:f}", "device", weft_device_traits(engine->device)->info.spec, "precision",
                    weft_type_name(engine->precision), "method", METHODS[engine->method], fixed ? "step" : "tolerance",
                    fixed ? engine->step : engine->tolerance);
+}
+
+json_t *stepper_work_json(const stepper *engine, double seconds, const char *unit, int64_t amount, int64_t steps) {
+  int64_t *all = allocate((size_t)rank_count(), sizeof *all);
+  if (!all) return NULL;
+  json_t *ranks = ranks_json(engine->device, unit, amount);
+  ranks_gather(&steps, sizeof steps, all);
+  ranks_reduce(RANKS_MAX, WEFT_F64, &seconds, 1);
+  for (int rank = 0; steps >= 0 && rank < rank_count(); rank++)
+    json_object_set_new(json_array_get(ranks, (size_t)rank), "steps", json_integer(all[rank]));
+  free(all);
+  return json_pack("{s:f s:o}", "seconds", seconds, "ranks", ranks);
 }

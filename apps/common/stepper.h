@@ -45,4 +45,8 @@ const char *stepper_status_name(int status);
 /* The device, precision, method and tolerance or step, as a new JSON object. */
 json_t *stepper_json(const stepper *engine);
 
+/* The "seconds" of the slowest rank, and the "ranks" with each one's `amount` and its `steps`, unless those are
+ * negative, as a new JSON object. Every rank calls it. */
+json_t *stepper_work_json(const stepper *engine, double seconds, const char *unit, int64_t amount, int64_t steps);
+
 #endif

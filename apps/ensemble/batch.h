@@ -1,8 +1,7 @@
-/* An ensemble's run, and the batch of its samples that is on the device. */
+/* An ensemble's run, and the batch of its samples that is on the ranks' devices. */
 #ifndef ENSEMBLE_BATCH_H
 #define ENSEMBLE_BATCH_H
 
-#include "kernels/ensemble/layout.h"
 #include "model.h"
 
 typedef struct {
@@ -25,21 +24,27 @@ static inline size_t ensemble_reals(const ensemble *run, double part) {
 
 typedef struct {
   const ensemble *run;
-  size_t capacity;
-  int64_t first; /* the samples that it holds now */
+  size_t capacity; /* of one rank */
+  int64_t start;   /* the samples that all ranks hold now */
+  dealing samples;
+  int64_t first; /* this rank's */
   size_t count;
   weft_buffer *inputs, *times, *results, *end_times, *outcomes;
   double seconds; /* spent drawing and solving, over all batches */
+  int64_t solved; /* by this rank, likewise */
 } batch;
 
 /* What it makes is freed with the device. */
 bool batch_open(batch *part, const ensemble *run);
 
-/* How many samples the next batch should have: 0 after the last. */
+/* How many samples the next batch should have, on all ranks together: 0 after the last. */
 size_t batch_next_count(const batch *part);
 
-/* Draws and solves `count` samples from `first` on, and waits. */
-bool batch_solve(batch *part, int64_t first, size_t count);
+/* Queues drawing and solving this rank's share of the `count` samples from `start` on. */
+bool batch_queue(batch *part, int64_t start, size_t count);
+
+/* The same, and waits. */
+bool batch_solve(batch *part, int64_t start, size_t count);
 
 /* The samples that the batch holds now, in one row of its inputs or results. */
 static inline weft_span batch_row(const batch *part, weft_buffer *rows, size_t row) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cases.h"
 #include "common/numbers.h"
 #include "common/plot.h"
 #include "common/progress.h"
@@ -78,9 +79,9 @@ static bool solve(const ensemble *run, batch *part, statistics *found, sample_wr
   bool done = batch_open(part, run) && statistics_open(found, part) && samples_open(writer, part);
   progress_begin("Integrating", run->samples);
   for (size_t count; done && (count = batch_next_count(part));) {
-    done = batch_solve(part, part->first + (int64_t)part->count, count) && statistics_add(found, part) &&
+    done = batch_solve(part, part->start + part->samples.total, count) && statistics_add(found, part) &&
            samples_add(writer, part);
-    progress_update(part->first + count);
+    progress_update(part->start + count);
   }
   progress_erase();
   return done && statistics_finish(found, run);
@@ -97,6 +98,8 @@ static const char DETAILS[] =
     "A LIST is A,B,... or FIRST:LAST:COUNT.";
 
 int main(int argc, char **argv) {
+  if (benchmark_wanted(argc, argv)) return benchmark_main(run_cases, NULL, NULL, argc, argv);
+  ranks_start(argc, argv);
   static double times[MOST_TIMES + 1];
   ensemble run = {.seed = 1, .absolute_tolerance = NAN, .max_step = NAN, .megabytes = 256};
   request asked = {.end = NAN, .times = times};
@@ -130,7 +133,8 @@ int main(int argc, char **argv) {
                           "Integrates many samples of an ordinary differential equation, and gives their statistics.",
                       .details = DETAILS,
                       .example = "weft-ensemble pendulum --samples 1e6 --t-end 100\n"
-                                 "weft-ensemble lorenz rho=normal:28:1 --t-end 5 --plot band.png",
+                                 "weft-ensemble lorenz rho=normal:28:1 --t-end 5 --plot band.png\n"
+                                 "weft-ensemble --bench small",
                       .options = options,
                       .has_precision = true},
       argc, argv);
@@ -147,15 +151,16 @@ int main(int argc, char **argv) {
 
   batch part = {0};
   int plotted = -1;
-  bool done = output_possible(asked.statistics_path) && plot_possible(asked.plot_path) &&
+  bool done = (!rank_is_first() || (output_possible(asked.statistics_path) && plot_possible(asked.plot_path))) &&
               build(&run, &asked, &line, outputs) && find_state(&run.system, asked.plot_state, &plotted) &&
               solve(&run, &part, &found, &writer);
-  done = samples_close(&writer, done) && (!asked.statistics_path || report_csv(asked.statistics_path, &run, &found)) &&
-         (!line.json || report_json(&run, &found, part.seconds));
-  if (done && !line.json)
-    report_text(on_stdout ? stderr : stdout, &run, &found, asked.time_count ? 0 : run.time_count - 1);
-  done = done && (!asked.plot_path || report_plot(asked.plot_path, &run, &found, plotted)) &&
-         report_failures(&run, &found);
+  done = samples_close(&writer, done) &&
+         (!asked.statistics_path || !rank_is_first() || report_csv(asked.statistics_path, &run, &found)) &&
+         (!line.json || report_json(&run, &found, &part));
+  if (done && rank_is_first()) {
+    if (!line.json) report_text(on_stdout ? stderr : stdout, &run, &found, asked.time_count ? 0 : run.time_count - 1);
+    done = (!asked.plot_path || report_plot(asked.plot_path, &run, &found, plotted)) && report_failures(&run, &found);
+  }
   statistics_free(&found);
   model_free(&run.system);
   weft_device_close(run.engine.device);

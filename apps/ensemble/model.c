@@ -18,26 +18,33 @@ static const char *after(const char *text, const char *prefix) {
   return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-/* "FILE" or "FILE:COLUMN". A file's own name may hold a colon. */
-static bool read_column(source *from, const char *text, const char *input) {
+static bool read_column(source *from, const char *column) {
+  table *file = table_read(from->path, (const char *[]){column, NULL});
+  from->count = file ? (int64_t)table_rows(file) : 0;
+  const bool read =
+      file && (from->count || complain("%s has no rows", from->path)) && (from->column = table_numbers(file, column));
+  table_free(file);
+  return read;
+}
+
+/* "FILE" or "FILE:COLUMN". A file's own name may hold a colon. Rank 0 reads it, as only that has standard input. */
+static bool take_column(source *from, const char *text, const char *input) {
   char *path = from->path = format_text("%s", text);
   if (!path) return false;
   char *colon = access(path, F_OK) == 0 ? NULL : strrchr(path, ':');
   if (colon) *colon = 0;
-  const char *column = colon ? colon + 1 : input;
-  table *file = table_read(path, (const char *[]){column, NULL});
   from->kind = SOURCE_COLUMN;
-  from->count = file ? (int64_t)table_rows(file) : 0;
-  const bool read =
-      file && (from->count || complain("%s has no rows", path)) && (from->column = table_numbers(file, column));
-  table_free(file);
-  return read;
+  if (rank_is_first() && !read_column(from, colon ? colon + 1 : input)) return false;
+  ranks_broadcast(&from->count, sizeof from->count);
+  if (!rank_is_first() && !(from->column = allocate(from->count, sizeof *from->column))) return false;
+  ranks_broadcast(from->column, from->count * sizeof *from->column);
+  return true;
 }
 
 static bool parse_source(source *from, const char *assignment, const char *input) {
   const char *text = strchr(assignment, '=') + 1, *rest;
   double numbers[3] = {0};
-  if ((rest = after(text, "csv:"))) return read_column(from, rest, input);
+  if ((rest = after(text, "csv:"))) return take_column(from, rest, input);
   if ((rest = after(text, "normal:"))) {
     from->kind = SOURCE_NORMAL;
     if (parse_reals(rest, ':', numbers, 2) != 2 || numbers[1] < 0)
@@ -149,19 +156,28 @@ bool model_settle(model *system, int64_t *samples) {
                   (long)grid);
 }
 
+static bool write_column(weft_stream *stream, weft_span row, const double *column) {
+  const size_t run = skipped_samples() ? SEGMENT : row.count;
+  for (size_t at = 0; at < row.count; at += run) {
+    const weft_span piece = weft_slice(row.buffer, row.offset + at, row.count - at < run ? row.count - at : run);
+    if (!write_reals(stream, piece, column + at * rank_count())) return false;
+  }
+  return true;
+}
+
 bool model_draw(const model *system, weft_stream *stream, size_t input, int64_t seed, int64_t first, weft_span row) {
   const source *from = &system->sources[input];
   const weft_extent range = weft_range(row.count);
   weft_status status;
-  if (from->kind == SOURCE_COLUMN) return write_reals(stream, row, from->column + first);
+  if (from->kind == SOURCE_COLUMN) return !row.count || write_column(stream, row, from->column + first);
   if (from->kind == SOURCE_CONSTANT)
     status = weft_fill(stream, row, from->numbers[0]);
   else if (from->kind == SOURCE_SWEEP)
-    status = weft_launch(stream, weft_module_kernel(system->module, "sweep"), range, row, first, from->numbers[0],
-                         from->numbers[1], from->count, from->stride);
+    status = weft_launch(stream, weft_module_kernel(system->module, "sweep"), range, row, first, skipped_samples(),
+                         from->numbers[0], from->numbers[1], from->count, from->stride);
   else
     status = weft_launch(
         stream, weft_module_kernel(system->module, from->kind == SOURCE_NORMAL ? "draw_normal" : "draw_uniform"), range,
-        row, first, from->numbers[0], from->numbers[1], seed, input);
+        row, first, skipped_samples(), from->numbers[0], from->numbers[1], seed, input);
   return status == WEFT_OK || complain("%s: %s", system->names.items[input], weft_error());
 }

@@ -2,8 +2,10 @@
 #ifndef ENSEMBLE_MODEL_H
 #define ENSEMBLE_MODEL_H
 
+#include "common/dealing.h"
 #include "common/names.h"
 #include "common/stepper.h"
+#include "kernels/ensemble/layout.h"
 
 typedef enum { SOURCE_UNSET, SOURCE_CONSTANT, SOURCE_NORMAL, SOURCE_UNIFORM, SOURCE_SWEEP, SOURCE_COLUMN } source_kind;
 
@@ -35,7 +37,10 @@ bool model_assign(model *system, const char *assignment);
 /* Checks that every input has a source, and that they agree on the number of samples. If that is 0, they decide it. */
 bool model_settle(model *system, int64_t *samples);
 
-/* Queues filling one row with an input's values, for the samples from `first` on. */
+/* Queues filling one row with an input's values, for this rank's segments from the sample `first` on. */
 bool model_draw(const model *system, weft_stream *stream, size_t input, int64_t seed, int64_t first, weft_span row);
+
+/* How many samples of other ranks follow each of this one's segments. */
+static inline int64_t skipped_samples(void) { return (int64_t)SEGMENT * (rank_count() - 1); }
 
 #endif

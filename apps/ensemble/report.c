@@ -74,19 +74,20 @@ static json_t *time_json(const ensemble *run, const statistics *found, size_t ti
                    "quantiles", quantiles);
 }
 
-bool report_json(const ensemble *run, const statistics *found, double seconds) {
+bool report_json(const ensemble *run, const statistics *found, const batch *part) {
   json_t *states = json_array(), *statuses = json_object(), *document = stepper_json(&run->engine);
   for (size_t i = 0; i < run->system.states; i++)
     json_array_append_new(states, json_from_text(run->system.names.items[i]));
   for (int status = 0; status < ODE_STATUSES; status++)
     json_object_set_new(statuses, stepper_status_name(status), json_integer(found->tally[status]));
-  json_object_update_new(document, json_pack("{s:o s:o s:I s:I s:o s:I s:I s:f s:o s:I}", "model",
-                                             json_from_text(run->system.name), "states", states, "samples",
-                                             (json_int_t)run->samples, "seed", (json_int_t)run->seed, "statuses",
-                                             statuses, "failed", (json_int_t)statistics_failures(found), "steps",
-                                             (json_int_t)found->tally[TALLY_STEPS], "seconds", seconds, "levels",
-                                             json_from_reals(found->levels, found->level_count), "quantile_samples",
-                                             (json_int_t)found->kept_count));
+  json_object_update_new(
+      document,
+      json_pack("{s:o s:o s:I s:I s:o s:I s:I s:o s:I}", "model", json_from_text(run->system.name), "states", states,
+                "samples", (json_int_t)run->samples, "seed", (json_int_t)run->seed, "statuses", statuses, "failed",
+                (json_int_t)statistics_failures(found), "steps", (json_int_t)found->tally[TALLY_STEPS], "levels",
+                json_from_reals(found->levels, found->level_count), "quantile_samples", (json_int_t)found->kept_count));
+  json_object_update_new(document,
+                         stepper_work_json(&run->engine, part->seconds, "samples", part->solved, found->own_steps));
   json_object_update_new(document, time_json(run, found, run->time_count - 1));
   if (run->time_count > 1) {
     json_t *history = json_array();

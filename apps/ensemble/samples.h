@@ -9,7 +9,7 @@ typedef struct {
   const char *results_path; /* .npy, or else CSV */
   const char *inputs_path;  /* .npy; each may be NULL */
 
-  output *results_file, *inputs_file;
+  output *results_file, *inputs_file;   /* rank 0's */
   double *inputs, *results, *end_times; /* a batch's rows, one after another */
   int *outcomes;
 } sample_writer;

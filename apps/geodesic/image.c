@@ -9,7 +9,7 @@
 #include "common/output.h"
 #include "picture.h"
 
-enum { LONGEST_SIDE = 1 << 16, SCALE_AUTO = 0, SCALE_LOG = 2 };
+enum { LONGEST_SIDE = 1 << 16, MOST_PIXELS = 1 << 28, SCALE_AUTO = 0, SCALE_LOG = 2 };
 static const char *const SCALES[] = {"auto", "linear", "log", NULL};
 static const double LOG_DEPTH = 1e-5; /* the least value shown, as a part of the greatest */
 
@@ -44,6 +44,8 @@ static bool is_logarithmic(const picture *image, const display *show) {
 static void complete(picture *image, display *show, world *place, bool json) {
   if (image->gas.name && !place->disc.given) place->disc.present = false;
   const bool empty = !place->disc.present && !image->gas.name;
+  if (picture_pixels(image) > MOST_PIXELS)
+    usage_error("--size: an image has at most %d pixels; render it in tiles, by --centre and --field", MOST_PIXELS);
   if (image->gas.scaled && !image->gas.name) usage_error("--mass, --parsecs and --gigahertz need a --medium");
   if (show->emissivity_given && (empty || image->gas.name))
     usage_error("--emissivity is for a disc without a --medium");
@@ -94,11 +96,12 @@ static bool write_png(const picture *image, const display *show, const char *pat
 }
 
 static bool report(const picture *image, const tracer *rays, bool json) {
-  if (!json && !image->gas.name) return true;
+  json_t *document = json ? tracer_json(rays, world_json(rays->place, &image->view)) : NULL;
+  if (!rank_is_first()) json_decref(document);
+  if (!rank_is_first() || (!json && !image->gas.name)) return true;
   const double light = extremes_of(image, PLANE_INTENSITY).sum, area = pow(picture_pixel(image), 2);
   if (!json) return printf("flux %.6g Jy\n", light) > 0;
   const extremes redshift = extremes_of(image, PLANE_REDSHIFT);
-  json_t *document = tracer_json(rays, world_json(rays->place, &image->view));
   json_object_update_new(document, json_pack("{s:[I I] s:f s:[f f] s:o s:[o o]}", "size", (json_int_t)image->size[0],
                                              (json_int_t)image->size[1], "field", image->field, "centre",
                                              image->centre[0], image->centre[1], image->gas.name ? "flux_jy" : "flux",
@@ -137,11 +140,12 @@ int image_command(int argc, char **argv) {
   complete(&image, &show, &place, line.json);
 
   tracer rays = {.place = &place};
+  const size_t files = rank_is_first() ? show.paths.count : 0;
   bool done = true;
-  for (size_t i = 0; done && i < show.paths.count; i++) done = output_possible(show.paths.items[i]);
+  for (size_t i = 0; done && i < files; i++) done = output_possible(show.paths.items[i]);
   done = done && medium_choose(&image.gas, &rays, &image.view) && world_open(&place, &line) &&
          view_prepare(&place, &image.view) && picture_render(&image, &rays);
-  for (size_t i = 0; done && i < show.paths.count; i++) {
+  for (size_t i = 0; done && i < files; i++) {
     const char *path = show.paths.items[i];
     done = is_fits(path) ? picture_write_fits(&image, &place, show.plane, path) : write_png(&image, &show, path);
   }

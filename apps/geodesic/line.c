@@ -74,15 +74,16 @@ int line_command(int argc, char **argv) {
   double *centres = allocate(lines.bins, sizeof *centres);
   line_profile profile = {.flux = allocate(lines.bins, sizeof *profile.flux)};
   for (int64_t i = 0; centres && i < lines.bins; i++) centres[i] = profiler_edge(&lines, i + 0.5);
-  bool done = centres && profile.flux && output_possible(path) && plot_possible(plot_path) &&
+  bool done = centres && profile.flux && (!rank_is_first() || (output_possible(path) && plot_possible(plot_path))) &&
               world_open(&place, &line) && view_prepare(&place, &view) && profiler_open(&lines, &place);
   progress_begin("Tracing", lines.ray_count);
   done = done && profiler_run(&lines, &view, 0, &profile);
   progress_erase();
   if (done) profiler_warn_outside(&lines, profile.outside, profile.edges);
-  done = done && ((line.json && !path) || write_profile(&lines, centres, profile.flux, path ? path : "-")) &&
-         (!plot_path || plot_profile(&lines, &view, centres, profile.flux, plot_path)) &&
-         (!line.json || print_json(profile_json(&lines, &view, centres, &profile))) &&
+  if (done && rank_is_first())
+    done = ((line.json && !path) || write_profile(&lines, centres, profile.flux, path ? path : "-")) &&
+           (!plot_path || plot_profile(&lines, &view, centres, profile.flux, plot_path));
+  done = done && (!line.json || print_json(profile_json(&lines, &view, centres, &profile))) &&
          tracer_succeeded(&lines.rays, "the profile lacks their light");
   free(centres);
   free(profile.flux);

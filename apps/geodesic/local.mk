@@ -2,7 +2,7 @@
 if BUILD_GEODESIC
 bin_PROGRAMS += weft-geodesic
 noinst_LTLIBRARIES += apps/geodesic/libgeodesic.la
-TESTS += t/61-rays.py t/62-images.py
+TESTS += t/61-rays.py t/62-images.py t/64-rays-ranks.py
 endif
 GEODESIC_CPPFLAGS = $(APP_CPPFLAGS) $(GEODESIC_CFLAGS)
 GEODESIC_LDADD = apps/geodesic/libgeodesic.la $(APP_LDADD) $(GEODESIC_LIBS)
@@ -10,8 +10,8 @@ GEODESIC_LDADD = apps/geodesic/libgeodesic.la $(APP_LDADD) $(GEODESIC_LIBS)
 weft_geodesic_CPPFLAGS = $(GEODESIC_CPPFLAGS)
 weft_geodesic_LDADD = $(GEODESIC_LDADD)
 weft_geodesic_SOURCES = \
-  apps/geodesic/commands.h apps/geodesic/image.c apps/geodesic/line.c apps/geodesic/main.c apps/geodesic/rays.c \
-  apps/geodesic/table.c
+  apps/geodesic/cases.c apps/geodesic/commands.h apps/geodesic/image.c apps/geodesic/line.c apps/geodesic/main.c \
+  apps/geodesic/rays.c apps/geodesic/table.c
 
 apps_geodesic_libgeodesic_la_CPPFLAGS = $(GEODESIC_CPPFLAGS)
 apps_geodesic_libgeodesic_la_SOURCES = \
@@ -37,4 +37,4 @@ apps/geodesic/embedded.c: $(GEODESIC_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/geodesic && \
 	  $(EMBED) geodesic_kernels $(srcdir)/kernels/geodesic $(GEODESIC_KERNELS:kernels/geodesic/%=%) >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += $(GEODESIC_KERNELS) t/61-rays.py t/62-images.py t/geodesics.py
+EXTRA_DIST += $(GEODESIC_KERNELS) t/61-rays.py t/62-images.py t/64-rays-ranks.py t/geodesics.py

@@ -1,6 +1,6 @@
 /* weft-geodesic: traces light around black holes. */
 #include "commands.h"
-#include "common/options.h"
+#include "common/ranks.h"
 
 int main(int argc, char **argv) {
   static const subcommand commands[] = {
@@ -9,6 +9,10 @@ int main(int argc, char **argv) {
       {"line", "compute a disc's relativistic line profile", line_command},
       {"table", "tabulate line profiles over spin and inclination, for XSPEC", table_command},
       {0}};
+  if (benchmark_wanted(argc, argv)) return benchmark_main(run_cases, NULL, NULL, argc, argv);
+  ranks_start(argc, argv);
   return run_subcommand("Traces light around black holes, in units of G = c = M = 1.",
-                        "weft-geodesic image --spin 0.998 --inclination 80 --output hole.png", commands, argc, argv);
+                        "weft-geodesic image --spin 0.998 --inclination 80 --output hole.png\n"
+                        "weft-geodesic --bench small",
+                        commands, argc, argv);
 }

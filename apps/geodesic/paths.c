@@ -7,8 +7,16 @@
 #include "common/plot.h"
 #include "common/table.h"
 
-bool paths_open(path_writer *paths) {
-  if (!plot_possible(paths->plot_path)) return false;
+enum { MOST_PLOTTED = 10000000 };
+
+bool paths_open(path_writer *paths, size_t rays) {
+  const size_t plotted = paths->plot_path ? rays : 0;
+  if (plotted * paths->points > MOST_PLOTTED)
+    return complain("--plot draws at most %d points, not %zu rays of %ld; lower --path-points", MOST_PLOTTED, rays,
+                    (long)paths->points);
+  if (!plot_possible(paths->plot_path) || !(paths->x = allocate(plotted * (paths->points + 1), sizeof *paths->x)) ||
+      !(paths->y = allocate(plotted * (paths->points + 1), sizeof *paths->y)))
+    return false;
   if (!paths->table_path) return true;
   paths->table = output_open(paths->table_path);
   if (paths->table) fputs("ray,t,r,theta,phi,x,y,z\n", output_stream(paths->table));
@@ -30,27 +38,21 @@ static void add_point(path_writer *paths, size_t ray, const double *point) {
   row_end(&row);
 }
 
-bool paths_add(path_writer *paths, tracer *rays, const viewpoint *views, const double *scenes, size_t first,
-               size_t count) {
-  if (!paths->table && !paths->plot_path) return true;
-  const size_t points = paths->points, plotted = paths->plot_path ? paths->count + count * (points + 1) : 0;
-  double *values = allocate(count * points * PATH_FIELDS, sizeof *values);
-  const bool done =
-      values && reserve(&paths->x, &paths->x_capacity, plotted, sizeof *paths->x) &&
-      reserve(&paths->y, &paths->y_capacity, plotted, sizeof *paths->y) &&
-      tracer_launch(rays, (screen){0}, count, true) &&
-      read_reals(rays->place->engine.stream, weft_slice(rays->paths, 0, count * points * PATH_FIELDS), values);
-  for (size_t i = 0; done && i < count; i++) {
-    const double *scene = scenes + i * SCENE_FIELDS;
-    paths->reach = fmax(paths->reach, hypot(scene[SCENE_ALPHA], scene[SCENE_BETA]));
-    paths->horizon = fmax(paths->horizon, views[i].hole[HOLE_HORIZON]);
-    for (size_t k = 0; k < points; k++) add_point(paths, first + i, values + (i * points + k) * PATH_FIELDS);
+bool paths_add(path_writer *paths, tracer *rays, size_t first, dealing batch) {
+  if (!rays->path_points) return true;
+  const size_t points = paths->points, reals = points * PATH_FIELDS, own = dealt_count(batch, rank_index());
+  double *values = allocate(dealt_room(batch) * reals, sizeof *values);
+  const bool done = values && tracer_launch(rays, (screen){0}, own, true) &&
+                    read_reals(rays->place->engine.stream, weft_slice(rays->paths, 0, own * reals), values) &&
+                    dealt_collect(batch, values, reals * sizeof *values);
+  for (size_t i = 0; done && rank_is_first() && i < (size_t)batch.total; i++) {
+    for (size_t k = 0; k < points; k++) add_point(paths, first + i, values + i * reals + k * PATH_FIELDS);
     if (!paths->plot_path) continue;
     paths->x[paths->count] = NAN;
     paths->y[paths->count++] = NAN;
   }
   free(values);
-  return done;
+  return done && output_is_sound(paths->table);
 }
 
 static bool plot_paths(const path_writer *paths) {
@@ -75,8 +77,8 @@ static bool plot_paths(const path_writer *paths) {
 
 bool paths_close(path_writer *paths, bool wanted) {
   if (!wanted) output_discard(paths->table);
-  const bool written =
-      wanted && (!paths->table || output_commit(paths->table)) && (!paths->plot_path || plot_paths(paths));
+  const bool written = wanted && (!paths->table || output_commit(paths->table)) &&
+                       (!paths->plot_path || !rank_is_first() || plot_paths(paths));
   free(paths->x);
   free(paths->y);
   return written;

@@ -11,15 +11,15 @@ typedef struct {
 
   output *table;
   double *x, *y; /* for the plot, with a gap after each path */
-  size_t count, x_capacity, y_capacity;
-  double reach, horizon; /* the greatest of the rays' impact parameters, and of their horizons */
+  size_t count;
+  double reach, horizon; /* the caller's to set: the greatest of the rays' impact parameters, and of their horizons */
 } path_writer;
 
-bool paths_open(path_writer *paths);
+/* Rank 0 alone opens the files, for that many rays. */
+bool paths_open(path_writer *paths, size_t rays);
 
 /* Traces the latest batch again, now with its paths. `first` is the index of its first ray in the file. */
-bool paths_add(path_writer *paths, tracer *rays, const viewpoint *views, const double *scenes, size_t first,
-               size_t count);
+bool paths_add(path_writer *paths, tracer *rays, size_t first, dealing batch);
 
 /* Writes the files if `wanted`, and frees the writer. Gives whether they were written. */
 bool paths_close(path_writer *paths, bool wanted);

@@ -9,6 +9,10 @@
 
 const char *const PLANE_NAMES[] = {"intensity", "redshift", "radius", "shadow", NULL};
 
+static dealing rows_of(const picture *image) { return (dealing){image->size[1], BAND_ROWS}; }
+
+static size_t own_pixels(const picture *image) { return dealt_count(rows_of(image), rank_index()) * image->size[0]; }
+
 static size_t whole_bands(const picture *image, size_t rays) {
   const size_t band = BAND_ROWS * image->size[0];
   return rays < band ? band : rays / band * band;
@@ -19,15 +23,22 @@ bool picture_open(const picture *image, tracer *rays) {
   double scene[SCENE_FIELDS];
   scene_fill(rays->place, &image->view, image->centre[0], image->centre[1], scene);
   rays->kind = SCREEN_GRID;
-  if (!rays->capacity) rays->capacity = picture_pixels(image) < most ? picture_pixels(image) : most;
+  if (!rays->capacity) rays->capacity = own_pixels(image) < most ? own_pixels(image) : most;
   rays->setup[SETUP_SPACING] = picture_pixel(image) / 2;
   return tracer_open(rays) && tracer_aim(rays, scene, 1);
 }
 
-static void shade(picture *image, size_t first, size_t count, double janskys) {
+screen picture_screen(const picture *image, size_t first) {
+  return (screen){.first = (int)dealt_thing(rows_of(image), rank_index(), first / image->size[0]),
+                  .stride = rank_count(),
+                  .width = image->size[0],
+                  .height = image->size[1]};
+}
+
+static void shade(picture *image, const int *fates, size_t first, size_t count, double janskys) {
   double *const *planes = image->planes;
   for (size_t i = first; i < first + count; i++) {
-    const int fate = image->fates[i];
+    const int fate = fates[i - first];
     const double g = planes[PLANE_REDSHIFT][i], r = planes[PLANE_RADIUS][i], dark = fate < FATE_NO_RAY ? 0 : NAN;
     if (image->gas.name)
       planes[PLANE_INTENSITY][i] *= janskys;
@@ -39,31 +50,35 @@ static void shade(picture *image, size_t first, size_t count, double janskys) {
 }
 
 bool picture_render(picture *image, tracer *rays) {
-  const size_t pixels = picture_pixels(image);
+  const size_t pixels = own_pixels(image), row_bytes = image->size[0] * sizeof(double);
   double janskys = 0;
-  bool done = picture_open(image, rays) && (image->fates = allocate(pixels, sizeof *image->fates)) &&
-              (!image->gas.name || medium_janskys(&image->gas, rays, picture_pixel(image), &janskys));
-  for (int plane = 0; done && plane < PLANES; plane++) done = (image->planes[plane] = allocate(pixels, sizeof(double)));
+  int *fates = NULL;
+  bool done = true;
+  for (int plane = 0; done && plane < PLANES; plane++)
+    done = (image->planes[plane] = allocate(dealt_room(rows_of(image)), row_bytes));
+  done = done && picture_open(image, rays) && (fates = allocate(rays->capacity, sizeof *fates)) &&
+         (!image->gas.name || medium_janskys(&image->gas, rays, picture_pixel(image), &janskys));
   progress_begin("Tracing", pixels);
   for (size_t first = 0, count = 0; done && first < pixels; first += count) {
     count = whole_bands(image, stepper_pace(&rays->place->engine, first, rays->seconds));
     if (count > rays->capacity) count = rays->capacity;
     if (count > pixels - first) count = pixels - first;
-    const screen view = {.first = first / image->size[0], .width = image->size[0], .height = image->size[1]};
-    done = tracer_launch(rays, view, count, false) && tracer_fates(rays, count, image->fates + first) &&
+    done = tracer_launch(rays, picture_screen(image, first), count, false) && tracer_fates(rays, count, fates) &&
            tracer_hits(rays, HIT_RADIUS, count, image->planes[PLANE_RADIUS] + first) &&
            tracer_hits(rays, HIT_REDSHIFT, count, image->planes[PLANE_REDSHIFT] + first) &&
            (!image->gas.name || tracer_hits(rays, HIT_INTENSITY, count, image->planes[PLANE_INTENSITY] + first));
-    if (done) shade(image, first, count, janskys);
+    if (done) shade(image, fates, first, count, janskys);
     progress_update(first + count);
   }
   progress_erase();
+  free(fates);
+  for (int plane = 0; done && plane < PLANES; plane++)
+    done = dealt_collect(rows_of(image), image->planes[plane], row_bytes);
   return done;
 }
 
 void picture_free(picture *image) {
   for (int plane = 0; plane < PLANES; plane++) free(image->planes[plane]);
-  free(image->fates);
 }
 
 /* One linear system of coordinates; `suffix` is "" for the main one. */

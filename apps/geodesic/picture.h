@@ -15,9 +15,8 @@ typedef struct {
   viewpoint view;
   medium gas;
 
-  /* The lowest row is first. A pixel whose ray failed is NaN in all planes. */
+  /* The lowest row is first. A pixel whose ray failed is NaN in all planes. Only rank 0's are whole. */
   double *planes[PLANES];
-  int *fates;
 } picture;
 
 static inline size_t picture_pixels(const picture *image) { return (size_t)image->size[0] * image->size[1]; }
@@ -26,7 +25,10 @@ static inline double picture_pixel(const picture *image) { return image->field /
 /* Opens a tracer that has its world and its medium, for a picture whose viewpoint was surveyed, and aims it. */
 bool picture_open(const picture *image, tracer *rays);
 
-/* Traces all pixels. */
+/* What a launch needs to trace this rank's pixels from its own number `first` on, which starts a band. */
+screen picture_screen(const picture *image, size_t first);
+
+/* Traces all pixels, each rank its share. */
 bool picture_render(picture *image, tracer *rays);
 void picture_free(picture *image);
 

@@ -29,13 +29,15 @@ const option_spec *profiler_options(profiler *lines) {
   return lines->options;
 }
 
+static dealing rays_of(const profiler *lines) { return (dealing){lines->ray_count, SPIRAL_RUN}; }
+
 bool profiler_open(profiler *lines, const world *place) {
   weft_device *device = place->engine.device;
   const weft_traits *traits = weft_device_traits(device);
   /* The image of a radius r reaches about r + 1 from the centre, and the shadow 7. */
   const double reach = fmax(1.01 * place->disc.outer + 2, 8);
-  lines->rays = (tracer){
-      .place = place, .kind = SCREEN_SPIRAL, .capacity = lines->ray_count < MAX_BATCH ? lines->ray_count : MAX_BATCH};
+  const int64_t own = dealt_count(rays_of(lines), rank_index());
+  lines->rays = (tracer){.place = place, .kind = SCREEN_SPIRAL, .capacity = own < MAX_BATCH ? own : MAX_BATCH};
   lines->rays.setup[SETUP_SPACING] = asinh(reach) / lines->ray_count;
   lines->rays.setup[SETUP_DIRECT_ONLY] = !lines->all_images;
   lines->groups = traits->info.is_gpu ? traits->units : 4 * traits->units;
@@ -81,6 +83,14 @@ static bool sum_batch(profiler *lines, screen view, size_t count, line_profile *
   return true;
 }
 
+static void sum_over_ranks(const profiler *lines, line_profile *profile) {
+  double sums[] = {profile->photons, profile->outside}, edges[] = {-profile->edges[0], profile->edges[1]};
+  ranks_reduce(RANKS_SUM, WEFT_F64, profile->flux, lines->bins);
+  ranks_reduce(RANKS_SUM, WEFT_F64, sums, COUNT_OF(sums));
+  ranks_reduce(RANKS_MAX, WEFT_F64, edges, COUNT_OF(edges));
+  *profile = (line_profile){profile->flux, sums[0], sums[1], {-edges[0], edges[1]}};
+}
+
 bool profiler_run(profiler *lines, const viewpoint *view, double progress, line_profile *profile) {
   tracer *rays = &lines->rays;
   *profile = (line_profile){.flux = profile->flux, .edges = {INFINITY, -INFINITY}};
@@ -89,19 +99,22 @@ bool profiler_run(profiler *lines, const viewpoint *view, double progress, line_
   scene_fill(rays->place, view, 0, 0, scene);
   /* The golden ratio in the number of rays to a turn keeps those of successive turns from lining up. */
   const double to_a_turn = floor(sqrt(lines->ray_count)) + (sqrt(5) - 1) / 2;
-  screen spiral = {.turn = (unsigned)(0x1p32 / to_a_turn)};
+  screen spiral = {.stride = rank_count(), .turn = (unsigned)(0x1p32 / to_a_turn)};
   bool done = tracer_aim(rays, scene, 1);
-  for (size_t first = 0; done && first < (size_t)lines->ray_count; first += rays->capacity) {
-    const size_t left = lines->ray_count - first, count = left < rays->capacity ? left : rays->capacity;
-    spiral.first = (int)first;
+  const size_t own = dealt_count(rays_of(lines), rank_index());
+  for (size_t first = 0; done && first < own; first += rays->capacity) {
+    const size_t count = own - first < rays->capacity ? own - first : rays->capacity;
+    spiral.first = (int)dealt_thing(rays_of(lines), rank_index(), first);
     done = tracer_launch(rays, spiral, count, false) && sum_batch(lines, spiral, count, profile);
-    progress_update(progress + first + count);
+    progress_update(progress + (double)(first + count) / own * lines->ray_count);
   }
   if (!done) return false;
+  sum_over_ranks(lines, profile);
   if (!(profile->photons > 0 && isfinite(profile->photons)))
     return tracer_succeeded(rays, "there is no profile") &&
-           complain("no light from the disc was found at a spin of %g and %g degrees; use more --rays", view->spin,
-                    view->inclination);
+           (!rank_is_first() ||
+            complain("no light from the disc was found at a spin of %g and %g degrees; use more --rays", view->spin,
+                     view->inclination));
   for (int64_t i = 0; i < lines->bins; i++) profile->flux[i] /= profile->photons;
   profile->outside /= profile->photons;
   return true;

@@ -30,7 +30,8 @@ const option_spec *profiler_options(profiler *lines);
 bool profiler_open(profiler *lines, const world *place);
 void profiler_close(profiler *lines);
 
-/* `progress` is how many rays of the progress bar's work came before. */
+/* Each rank traces its share, and all get the profile. `progress` is how many rays of the progress bar's work came
+ * before. */
 bool profiler_run(profiler *lines, const viewpoint *view, double progress, line_profile *profile);
 
 /* The g at a place counted in bins. */

@@ -15,6 +15,7 @@ static const char *const INPUT_NAMES[] = {"spin", "inclination_deg", "alpha", "b
 static const char *const RESULT_NAMES[RESULTS] = {"r_hit", "g", "t", "r", "theta", "phi"};
 static const int RESULT_ROWS[RESULTS] = {HIT_RADIUS, HIT_REDSHIFT, HIT_TIME, HIT_RADIUS, HIT_THETA, HIT_PHI};
 
+/* Rank 0 has the file. The others know only the count, and keep the results of one batch. */
 typedef struct {
   table *file;
   size_t count;
@@ -32,8 +33,6 @@ static bool read_rays(ray_list *list, const char *path) {
     list->columns[i] = table_find(list->file, INPUT_NAMES[i]);
     if (!(list->inputs[i] = table_numbers(list->file, INPUT_NAMES[i]))) return false;
   }
-  for (int i = 0; i < RESULTS; i++)
-    if (!(list->results[i] = allocate(list->count, sizeof(double)))) return false;
   if (!(list->views = allocate(list->count, sizeof *list->views))) return false;
   for (size_t i = 0; i < list->count; i++) {
     const viewpoint view = {.spin = list->inputs[SPIN][i], .inclination = list->inputs[INCLINATION][i]};
@@ -42,7 +41,7 @@ static bool read_rays(ray_list *list, const char *path) {
                             view.inclination);
     list->views[i] = view;
   }
-  return (list->fates = allocate(list->count, sizeof *list->fates));
+  return true;
 }
 
 static void free_rays(ray_list *list) {
@@ -53,38 +52,45 @@ static void free_rays(ray_list *list) {
   free(list->fates);
 }
 
-static bool check_views(const world *place, ray_list *list) {
+static bool check_views(const world *place, ray_list *list, path_writer *paths) {
   if (!world_survey(place, list->views, list->count)) return false;
   for (size_t i = 0; i < list->count; i++) {
     const char *problem = view_problem(place, &list->views[i]);
     if (problem) return table_complain(list->file, i, INPUT_NAMES[SPIN], "%s", problem);
+    paths->reach = fmax(paths->reach, hypot(list->inputs[ALPHA][i], list->inputs[BETA][i]));
+    paths->horizon = fmax(paths->horizon, list->views[i].hole[HOLE_HORIZON]);
   }
   return true;
 }
 
-static bool trace_batch(tracer *rays, ray_list *list, double *scenes, size_t first, size_t count) {
-  for (size_t i = 0; i < count; i++)
+static bool trace_batch(tracer *rays, ray_list *list, double *scenes, size_t first, dealing batch) {
+  for (size_t i = 0; rank_is_first() && i < (size_t)batch.total; i++)
     scene_fill(rays->place, &list->views[first + i], list->inputs[ALPHA][first + i], list->inputs[BETA][first + i],
                scenes + i * SCENE_FIELDS);
+  dealt_hand_out(batch, scenes, SCENE_FIELDS * sizeof *scenes);
+  const size_t count = dealt_count(batch, rank_index()), at = rank_is_first() ? first : 0;
   bool done = tracer_aim(rays, scenes, count) && tracer_launch(rays, (screen){0}, count, false) &&
-              tracer_fates(rays, count, list->fates + first);
-  for (int k = 0; done && k < RESULTS; k++) done = tracer_hits(rays, RESULT_ROWS[k], count, list->results[k] + first);
-  for (size_t i = first; done && i < first + count; i++)
+              tracer_fates(rays, count, list->fates + at);
+  for (int k = 0; done && k < RESULTS; k++) done = tracer_hits(rays, RESULT_ROWS[k], count, list->results[k] + at);
+  for (size_t i = at; done && i < at + count; i++)
     if (list->fates[i] != FATE_DISC) list->results[0][i] = NAN;
-  return done;
+  for (int k = 0; done && k < RESULTS; k++) done = dealt_collect(batch, list->results[k] + at, sizeof(double));
+  return done && dealt_collect(batch, list->fates + at, sizeof *list->fates);
 }
 
 static bool trace_rays(tracer *rays, ray_list *list, path_writer *paths) {
-  const size_t most = rays->path_points ? PATH_BATCH_POINTS / rays->path_points : BATCH;
-  rays->capacity = list->count < most ? list->count : most;
-  double *scenes = allocate(rays->capacity * SCENE_FIELDS, sizeof *scenes);
-  bool done = scenes && tracer_open(rays);
+  ranks_broadcast(&list->count, sizeof list->count);
+  const size_t most = (size_t)fmin(list->count, rays->path_points ? PATH_BATCH_POINTS / rays->path_points : BATCH);
+  const size_t kept = rank_is_first() ? list->count : most;
+  rays->capacity = dealt_count((dealing){most, 1}, rank_index());
+  double *scenes = allocate(most * SCENE_FIELDS, sizeof *scenes);
+  bool done = scenes && (list->fates = allocate(kept, sizeof *list->fates)) && tracer_open(rays);
+  for (int k = 0; done && k < RESULTS; k++) done = (list->results[k] = allocate(kept, sizeof(double)));
   progress_begin("Tracing", list->count);
-  for (size_t first = 0; done && first < list->count; first += rays->capacity) {
-    const size_t count = list->count - first < rays->capacity ? list->count - first : rays->capacity;
-    done = trace_batch(rays, list, scenes, first, count) &&
-           paths_add(paths, rays, list->views + first, scenes, first, count);
-    progress_update(first + count);
+  for (size_t first = 0; done && first < list->count; first += most) {
+    const dealing batch = {list->count - first < most ? list->count - first : most, 1};
+    done = trace_batch(rays, list, scenes, first, batch) && paths_add(paths, rays, first, batch);
+    progress_update(first + batch.total);
   }
   progress_erase();
   free(scenes);
@@ -161,10 +167,10 @@ static json_t *rays_json(const ray_list *list) {
 }
 
 static bool report(const tracer *rays, const ray_list *list, const char *path, bool json) {
-  if ((path || !json) && !write_rays(list, path ? path : "-")) return false;
+  if (rank_is_first() && (path || !json) && !write_rays(list, path ? path : "-")) return false;
   if (!json) return true;
   json_t *document = tracer_json(rays, world_json(rays->place, NULL));
-  if (!path) json_object_set_new(document, "rays", rays_json(list));
+  if (!path && rank_is_first()) json_object_set_new(document, "rays", rays_json(list));
   return print_json(document);
 }
 
@@ -196,9 +202,10 @@ int rays_command(int argc, char **argv) {
   ray_list list = {0};
   tracer rays = {
       .place = &place, .kind = SCREEN_LIST, .path_points = paths.table_path || paths.plot_path ? paths.points : 0};
-  bool done = output_possible(path) && read_rays(&list, line.operands[0]) && paths_open(&paths) &&
-              world_open(&place, &line) && check_views(&place, &list) && trace_rays(&rays, &list, &paths) &&
-              report(&rays, &list, path, line.json);
+  bool done = (!rank_is_first() ||
+               (output_possible(path) && read_rays(&list, line.operands[0]) && paths_open(&paths, list.count))) &&
+              world_open(&place, &line) && (!rank_is_first() || check_views(&place, &list, &paths)) &&
+              trace_rays(&rays, &list, &paths) && report(&rays, &list, path, line.json);
   done = paths_close(&paths, done) && tracer_succeeded(&rays, "their fates say so");
   free_rays(&list);
   world_close(&place);

@@ -10,7 +10,7 @@
 #include "fits.h"
 #include "profile.h"
 
-enum { MOST_VALUES = 1000, AXES = 2 };
+enum { MOST_VALUES = 1000, MOST_FLUXES = 1 << 28, AXES = 2 };
 
 typedef struct {
   const char *name;
@@ -45,7 +45,7 @@ static bool lay_out(model *table, const world *place, size_t bins) {
   const size_t fast = table->axes[1].count;
   table->count = table->axes[0].count * fast;
   table->views = allocate(table->count, sizeof *table->views);
-  table->spectra = allocate(table->count * bins, sizeof *table->spectra);
+  table->spectra = allocate((rank_is_first() ? table->count : 1) * bins, sizeof *table->spectra);
   if (!table->views || !table->spectra) return false;
   for (size_t i = 0; i < table->count; i++)
     table->views[i] =
@@ -63,7 +63,7 @@ static bool compute(model *table, profiler *lines) {
   bool done = true;
   progress_begin("Tracing", (double)table->count * lines->ray_count);
   for (size_t i = 0; done && i < table->count; i++) {
-    line_profile profile = {.flux = table->spectra + i * lines->bins};
+    line_profile profile = {.flux = table->spectra + (rank_is_first() ? i : 0) * lines->bins};
     done = profiler_run(lines, &table->views[i], (double)i * lines->ray_count, &profile);
     outside = fmax(outside, profile.outside);
     edges[0] = fmin(edges[0], profile.edges[0]);
@@ -185,12 +185,15 @@ int table_command(int argc, char **argv) {
                       .has_precision = true},
       argc, argv);
   if (!place.disc.present) usage_error("a line needs a disc");
+  if ((double)table.axes[0].count * table.axes[1].count * lines.bins > MOST_FLUXES)
+    usage_error("a table has at most %d values; give fewer --spins, --inclinations or --bins", MOST_FLUXES);
   check_files(PATHS(path, line.json ? "-" : NULL), PATHS(place.metric));
 
   /* A model with light missing could be fitted for years without anyone seeing the warning, so it is not written. */
-  const bool done = output_possible(path) && world_open(&place, &line) && lay_out(&table, &place, lines.bins) &&
-                    profiler_open(&lines, &place) && compute(&table, &lines) &&
-                    tracer_succeeded(&lines.rays, "no table was written") && write_model(&table, &lines, path) &&
+  const bool done = (!rank_is_first() || output_possible(path)) && world_open(&place, &line) &&
+                    lay_out(&table, &place, lines.bins) && profiler_open(&lines, &place) && compute(&table, &lines) &&
+                    tracer_succeeded(&lines.rays, "no table was written") &&
+                    (!rank_is_first() || write_model(&table, &lines, path)) &&
                     (!line.json || print_json(model_json(&table, &lines)));
   free(table.views);
   free(table.spectra);

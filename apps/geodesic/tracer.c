@@ -47,15 +47,20 @@ bool tracer_aim(tracer *rays, const double *scenes, size_t count) {
          write_reals(stream, weft_slice(rays->scenes, 0, count * SCENE_FIELDS), scenes);
 }
 
-bool tracer_launch(tracer *rays, screen view, size_t count, bool paths) {
+void tracer_queue(const tracer *rays, screen view, size_t count, bool paths) {
   const stepper *engine = &rays->place->engine;
   weft_kernel *trace = weft_module_kernel(rays->module, "trace");
-  const double start = seconds_now();
   const weft_extent range = stepper_prepare(engine, trace, count);
   weft_launch(engine->stream, trace, range, rays->shared, rays->scenes, weft_struct(&view), count, rays->capacity,
               paths ? rays->path_points : 0, engine->max_steps, engine->counter, rays->fates, rays->hits, rays->paths);
-  const bool done = weft_stream_wait(engine->stream) == WEFT_OK || complain_weft();
+}
+
+bool tracer_launch(tracer *rays, screen view, size_t count, bool paths) {
+  const double start = seconds_now();
+  tracer_queue(rays, view, count, paths);
+  const bool done = weft_stream_wait(rays->place->engine.stream) == WEFT_OK || complain_weft();
   rays->seconds += seconds_now() - start;
+  if (!paths) rays->traced += (int64_t)count;
   return done;
 }
 
@@ -81,32 +86,41 @@ const char *fate_name(int fate) {
 
 enum { FATES = FATE_STEPPER + ODE_STATUSES };
 
-static int64_t failures(const tracer *rays) {
-  int64_t failed = 0;
-  for (int fate = FATE_NO_RAY; fate < FATES; fate++) failed += rays->counts[fate];
-  return failed;
+typedef struct {
+  int64_t counts[FATES], steps, failed;
+} totals;
+
+static totals of_all_ranks(const tracer *rays) {
+  totals all = {.steps = rays->steps};
+  memcpy(all.counts, rays->counts, sizeof all.counts);
+  for (int fate = FATE_NO_RAY; fate < FATES; fate++) all.failed += all.counts[fate];
+  ranks_reduce(RANKS_SUM, WEFT_I64, &all, sizeof all / sizeof(int64_t));
+  return all;
 }
 
 json_t *tracer_json(const tracer *rays, json_t *document) {
-  json_object_update_new(document,
-                         json_pack("{s:I s:f}", "failed", (json_int_t)failures(rays), "seconds", rays->seconds));
   /* A spiral's rays never come to the host, and only their failures are counted. */
-  if (rays->kind == SCREEN_SPIRAL) return document;
+  const bool counted = rays->kind != SCREEN_SPIRAL;
+  const totals all = of_all_ranks(rays);
+  json_object_set_new(document, "failed", json_integer(all.failed));
+  json_object_update_new(document, stepper_work_json(&rays->place->engine, rays->seconds, "rays", rays->traced,
+                                                     counted ? rays->steps : -1));
+  if (!counted) return document;
   json_t *fates = json_object();
-  for (int fate = 0; fate < FATES; fate++)
-    json_object_set_new(fates, fate_name(fate), json_integer(rays->counts[fate]));
-  json_object_update_new(document, json_pack("{s:o s:I}", "fates", fates, "steps", (json_int_t)rays->steps));
+  for (int fate = 0; fate < FATES; fate++) json_object_set_new(fates, fate_name(fate), json_integer(all.counts[fate]));
+  json_object_update_new(document, json_pack("{s:o s:I}", "fates", fates, "steps", (json_int_t)all.steps));
   return document;
 }
 
 bool tracer_succeeded(const tracer *rays, const char *consequence) {
-  if (!failures(rays)) return true;
+  const totals all = of_all_ranks(rays);
+  if (!all.failed || !rank_is_first()) return true;
   char list[256] = "";
   for (int fate = FATE_NO_RAY; fate < FATES; fate++)
-    if (rays->counts[fate])
-      snprintf(list + strlen(list), sizeof list - strlen(list), "%s%ld %s", *list ? ", " : "", (long)rays->counts[fate],
+    if (all.counts[fate])
+      snprintf(list + strlen(list), sizeof list - strlen(list), "%s%ld %s", *list ? ", " : "", (long)all.counts[fate],
                fate_name(fate));
-  if (rays->counts[FATE_NO_RAY])
+  if (all.counts[FATE_NO_RAY])
     notify("no ray can reach an observer at --distance %g from so far off the screen's centre", rays->place->distance);
-  return complain("%ld of the rays failed (%s); %s", (long)failures(rays), list, consequence);
+  return complain("%ld of the rays failed (%s); %s", (long)all.failed, list, consequence);
 }

@@ -9,7 +9,7 @@
 
 static bool measure(tracer *rays, const picture *image, int repeats, double *row, FILE *results) {
   const size_t count = picture_pixels(image);
-  const screen view = {.width = image->size[0], .height = image->size[1]};
+  const screen view = picture_screen(image, 0);
   double best = INFINITY;
   for (int repeat = 0; repeat < repeats; repeat++) {
     rays->seconds = 0;

@@ -8,7 +8,8 @@
 /* A sample's outcome is status + STATUS_CODES * steps. */
 enum { STATUS_CODES = 8 };
 
-/* A row is summarised in segments of this many samples, which the host combines in their order. */
+/* A row is summarised in segments of this many samples, which the host combines in their order. Ranks take turns at the
+ * segments. */
 enum { SEGMENT = 4096 };
 
 /* What a segment gives: how many finite values, a value near their mean, and the sums of the differences from that. */

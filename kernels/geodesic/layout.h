@@ -7,11 +7,13 @@
 #define SCREEN_GRID 1
 #define SCREEN_SPIRAL 2
 
-/* An image's rays run down the columns of bands this high, so that those of a group are near neighbours. */
-enum { BAND_ROWS = 8 };
+/* An image's rays run down the columns of bands this high, so that those of a group are near neighbours.
+ * Ranks take turns at the bands, and at runs of the spiral. */
+enum { BAND_ROWS = 8, SPIRAL_RUN = 1024 };
 
 typedef struct {
   int first;         /* the launch's first row of the image, or its first ray of the spiral */
+  int stride;        /* 1 to take every band or run from there on, 2 for every second, and so on */
   int width, height; /* of the whole image */
   unsigned turn;     /* the spiral's angle from ray to ray, in 2^-32 of a circle */
 } screen;
