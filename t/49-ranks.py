@@ -64,6 +64,12 @@ def test_a_rank_that_dies_ends_the_job():
     assert Path("result").read_text() == "earlier"
 
 
+def test_each_rank_has_its_own_timeline():
+    tap.run(DRIVER, "check", "--device", "cpu", ranks=2, env={"WEFT_TRACE": "trace.json"})
+    for name in ("trace.json", "trace.json.1"):
+        assert any(event["name"] == "fill" for event in json.loads(Path(name).read_text()))
+
+
 def test_usage_is_told_once():
     assert tap.run(DRIVER, "--help", ranks=2).stdout.count("Usage:") == 1
     assert len(messages(tap.run(DRIVER, "check", "--rank=x", ranks=3, status=2, says="whole number"))) == 1

@@ -32,7 +32,7 @@ check_PROGRAMS += t/25-endurance
 TESTS += t/25-endurance
 
 # These drive the library through the tool.
-TOOL_DRIVEN_TESTS = t/31-cache.py t/32-targets.py t/34-drivers.py t/35-profile.py t/45-examples.py t/46-manual.py \
+TOOL_DRIVEN_TESTS = t/26-limits.py t/31-cache.py t/32-targets.py t/34-drivers.py t/35-profile.py t/45-examples.py t/46-manual.py \
   t/47-installed.py
 if BUILD_TOOL
 TESTS += $(TOOL_DRIVEN_TESTS)

@@ -53,6 +53,14 @@ static bool ranks_have_one_task(int argc, char **argv) {
   return first == mine || complain("its folder or its arguments are not rank 0's; for separate runs set WEFT_MPI=0");
 }
 
+/* Each process writes a timeline, so the other ranks' names get their number. */
+static void name_trace(void) {
+  const char *name = getenv("WEFT_TRACE");
+  char *own = place.index && name && *name ? format_text("%s.%d", name, place.index) : NULL;
+  if (own) setenv("WEFT_TRACE", own, 1);
+  free(own);
+}
+
 void ranks_start(int argc, char **argv) {
   const long launched = launched_processes();
   if (launched <= 1) return;
@@ -63,6 +71,7 @@ void ranks_start(int argc, char **argv) {
                                                    launched)) &&
                       ranks_have_one_task(argc, argv);
   if (!formed) exit(finish(false));
+  name_trace();
 }
 
 /* ---- Devices ---- */

@@ -144,7 +144,14 @@ FUNCTION int weft_row_limit(THIS_GROUP, long n, int y, int z) {
 /* ---- KERNEL ---- */
 
 #define KERNEL(...) WEFT_NAMED(WEFT_FIRST(weft_entry_##__VA_ARGS__, 0), __VA_ARGS__)
-#define WEFT_NAMED(entry, ...) \
+
+/* With too many parameters, the count is one of them, and so stands in parentheses. */
+#define WEFT_NAMED(entry, ...) WEFT_PICK_BY_COUNT(WEFT_COUNT(__VA_ARGS__))(entry, __VA_ARGS__)
+#define WEFT_PICK_BY_COUNT(count) WEFT_PICK_COUNTED(WEFT_MARK_TOO_MANY count)
+#define WEFT_MARK_TOO_MANY(...) , WEFT_TOO_MANY
+#define WEFT_PICK_COUNTED(...) WEFT_SECOND(__VA_ARGS__, WEFT_COUNTED, 0)
+#define WEFT_TOO_MANY(entry, ...) static_assert(0, "a kernel has at most 63 parameters"); FUNCTION void entry(void)
+#define WEFT_COUNTED(entry, ...) \
   WEFT_KERNEL(entry, WEFT_PICK_KIND(0 WEFT_EACH(WEFT_MARK_GROUP, __VA_ARGS__)), \
               (1 WEFT_EACH(WEFT_TIMES_X, __VA_ARGS__)), (1 WEFT_EACH(WEFT_TIMES_Y, __VA_ARGS__)), \
               (1 WEFT_EACH(WEFT_TIMES_Z, __VA_ARGS__)), (0 WEFT_EACH(WEFT_PLUS_SHARED, __VA_ARGS__)), __VA_ARGS__)
