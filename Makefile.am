@@ -41,6 +41,7 @@ weft-embed.1: build-aux/weft-embed build-aux/man-page
 	$(AM_V_GEN)$(MAN_PAGE) $< >$@.tmp && mv $@.tmp $@
 
 include core/local.mk
+include t/fuzz/local.mk
 include apps/common/local.mk
 include apps/weft/local.mk
 include apps/spin/local.mk
@@ -53,5 +54,4 @@ include bench/ensemble/local.mk
 include apps/mpm/local.mk
 include bench/mpm/local.mk
 include t/local.mk
-include t/fuzz/local.mk
 include bench/runtime/local.mk

@@ -165,6 +165,18 @@ static void a_grid_becomes_boxes_in_little_memory(void) {
   weft_ilu_destroy(ilu);
 }
 
+static void small_blocks_take_little_memory_too(void) {
+  for (int turn = 0; turn < 4; turn++) {
+    context("turn %d", turn);
+    const block_matrix a = make_diffusion(24, 25, 15, 1 + turn / 2);
+    weft_ilu *ilu = factorised(&a, (weft_ilu_options){.shape = turn % 2 ? WEFT_ILU_WIDE : WEFT_ILU_SERIAL});
+    const weft_ilu_info *info = weft_ilu_describe(ilu);
+    NEAR((double)info->preconditioner_bytes / (double)info->matrix_bytes, 1, 0.3);
+    NEAR(error_of(ilu, &a), 0, 1e-13);
+    weft_ilu_destroy(ilu);
+  }
+}
+
 static void a_reservoir_becomes_boxes_too(void) {
   const block_matrix a = make_matrix(RESERVOIR, 30000, 2);
   weft_ilu *ilu = factorised(&a, (weft_ilu_options){.shape = WEFT_ILU_WIDE});
@@ -275,7 +287,7 @@ TEST_MAIN(TEST(every_pattern), TEST_ON("cpu", every_pattern_in_wide_tiles), TEST
           TEST(every_column_of_the_inverse), TEST(full_rows_make_an_exact_factorisation),
           TEST(the_methods_differ_only_where_there_are_triangles), TEST(the_schedules_give_the_same_bits),
           TEST(narrow_storage_rounds_and_saves_memory), TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory),
-          TEST_ON("cpu", a_reservoir_becomes_boxes_too), TEST(new_values_replace_the_factors),
-          TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
+          TEST_ON("cpu", small_blocks_take_little_memory_too), TEST_ON("cpu", a_reservoir_becomes_boxes_too),
+          TEST(new_values_replace_the_factors), TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
           TEST(a_singular_row_is_named_and_leaves_no_trace), TEST(no_nan_makes_a_sweep_hang),
           TEST(dense_rows_and_columns_cost_their_length))

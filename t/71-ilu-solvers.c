@@ -193,14 +193,17 @@ static void apply_takes_the_callers_memory_and_graph(void) {
 }
 
 static weft_ilu *create(int32_t block, const int32_t *starts, const int32_t *columns, weft_ilu_options options) {
-  return weft_ilu_create(stream, &(weft_ilu_pattern){2, block, starts, columns}, &options);
+  return weft_ilu_create(stream, &(weft_ilu_pattern){.rows = 2, .block = block, .starts = starts, .columns = columns},
+                         &options);
 }
 
 static void bad_patterns_and_options_are_refused(void) {
   const int32_t starts[] = {0, 2, 4}, columns[] = {0, 1, 0, 1};
   const weft_ilu_options plain = {.precision = WEFT_F32};
   ILU_FAILS(!weft_ilu_create(stream, NULL, NULL), WEFT_ILU_INVALID, "NULL");
-  ILU_FAILS(!weft_ilu_create(stream, &(weft_ilu_pattern){0, 1, starts, columns}, NULL), WEFT_ILU_INVALID, "not 0");
+  ILU_FAILS(
+      !weft_ilu_create(stream, &(weft_ilu_pattern){.rows = -1, .block = 1, .starts = starts, .columns = columns}, NULL),
+      WEFT_ILU_INVALID, "not -1");
   ILU_FAILS(!create(7, starts, columns, plain), WEFT_ILU_INVALID, "1 to 6");
   ILU_FAILS(!create(1, (int32_t[]){1, 2, 4}, columns, plain), WEFT_ILU_INVALID, "count from 0");
   ILU_FAILS(!create(1, (int32_t[]){0, 9, 4}, columns, plain), WEFT_ILU_INVALID, "do not ascend");

@@ -11,36 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import tap
+from ilu import ARRAY, BANNER, column, entries, market, read_vector, write
 
 ilu = partial(tap.run, "weft-ilu", "--device", "cpu")
-BANNER = "%%MatrixMarket matrix coordinate real general\n"
-ARRAY = "%%MatrixMarket matrix array real general\n"
 A = np.array([[4, 1, 0, 2], [1, 150, -3, 0], [0, -3, 5, 1], [2, 0, 1, 6]], float)
 B = np.array([1.0, 2, 0, 4])
-
-
-def entries(matrix):
-    return [f"{i + 1} {j + 1} {matrix[i, j]:g}\n" for i, j in zip(*matrix.nonzero())]
-
-
-def market(matrix, banner=BANNER, lines=None):
-    lines = entries(matrix) if lines is None else lines
-    return f"{banner}{len(matrix)} {len(matrix)} {len(lines)}\n" + "".join(lines)
-
-
-def column(vector):
-    return f"{ARRAY}{len(vector)} 1\n" + "".join(f"{value}\n" for value in vector)
-
-
-def write(name, content):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
-
-
-def read_vector(name):
-    lines = [line for line in Path(name).read_text().splitlines() if not line.startswith("%")]
-    assert lines[0] == f"{len(lines) - 1} 1"
-    return np.array(lines[1:], float)
 
 
 def solution(content, *words, rhs=None):
@@ -79,9 +54,26 @@ def test_every_way_to_save_a_matrix_gives_the_same_solution():
         market(np.triu(A), BANNER.replace("general", "symmetric")),
         clean.replace("2 2 150", "2.0e+00 2.0e+00 1.5D+02"),
         clean.replace("150", "+.15e3 % a note"),
+        "2024 model, first step\n\n" + clean,
+        "# from Octave\n" + market(A, "rows columns entries\n"),
+        clean.replace(" ", ";").replace("\n", ";;\n"),
+        market(A, "").replace(" ", ", "),
     ]
     for form in forms:
         assert (solution(form) == wanted).all(), form
+
+
+def test_lines_are_whole_and_counted_across_the_pieces_of_a_long_file():
+    piece, wanted = 1 << 20, solution(market(A))
+    for end in ("\n", "\r\n", "\r"):
+        for shift in (1, 2, 3, 20):  # where in the sizes, or in their line's end, the second piece starts
+            head = ("%" * 999 + "\n") * 1040
+            text = market(A, head).replace("\n", end)
+            text = " " * (piece + shift - 3 - text.index("1 1 4")) + text
+            assert (solution(text) == wanted).all()
+            refused(text.replace("150", "x"), "line 1046: 'x' is not")
+    assert (solution(market(A, head).encode("utf-16")) == wanted).all()
+    refused("%" * piece + "\n" + market(A), "a line of 1048576 bytes or more")
 
 
 def test_arrays_patterns_and_skew_matrices():
@@ -155,14 +147,18 @@ def test_bad_files_name_their_line_and_cause():
     ilu("absent.mtx", status=1, says="cannot read absent.mtx")
 
 
-def test_a_header_cannot_claim_memory():
+def test_sizes_are_refused_before_they_take_memory():
     def peak_megabytes():
         return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
 
     before = peak_megabytes()
     refused(f"{BANNER}9 9 4000000000000000\n1 1 1\n", "it has 1 of the 4000000000000000 entries")
-    refused(f"{ARRAY}2000000000 2000000000\n1\n", "it has 1 of the 4000000000000000000 entries")
-    refused(f"{BANNER}2000000000 2000000000 2\n1 1 1\n3 3 1\n", "the diagonal is missing in row 2:")
+    refused(f"{ARRAY}500000000 500000000\n1\n", "it has 1 of the 250000000000000000 entries")
+    refused(f"{ARRAY}2000000000 2000000000\n1\n", "too large: one rank can hold 536870912 block rows")
+    refused(gzip.compress(bytes(1 << 20)) * 2000, "NUL bytes")
+    ilu("--grid", "9999x9999x9999", status=1, says="9999 is too large")
+    ilu("--grid", "800x800x400", "--solver", "gmres", "--restart", 1000, status=1, says="GB on cpu, which has")
+    refused(f"{BANNER}500000000 500000000 2\n1 1 1\n3 3 1\n", "the diagonal is missing in row 2:")
     refused(market(A), "wrong length: 2000000000", "--rhs", write("b.mtx", f"{BANNER}2000000000 1 0\n"))
     assert peak_megabytes() < max(before, 300) + 1
 
@@ -207,7 +203,6 @@ def test_grids_of_any_shape():
         system = report("--grid", grid, "--block", 2, "-o", "x.mtx")["systems"][0]
         assert system["blocks"] == blocks
         np.testing.assert_allclose(read_vector("x.mtx"), 1, rtol=1e-6)
-    ilu("--grid", "9999x9999x9999", status=1, says="more than 2^31 blocks")
 
 
 def test_each_option_has_its_effect():
@@ -263,6 +258,30 @@ def test_wrong_usage_loses_nothing():
         ilu(*words.split(), status=2, says=says)
     ilu("A.mtx", "-o", "nowhere/x.mtx", status=1, says="nowhere")
     assert Path("A.mtx").read_text() == market(A)
+
+
+def test_a_full_disk_leaves_the_older_solution():
+    words = ["--grid", "9x9x9", "--block", 2, "-o", "x.mtx"]
+    ilu(*words)
+    older = Path("x.mtx").read_text()
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (len(older) // 2,) * 2)
+    ilu(*words, "--tol", 1e-3, status=1, says="cannot write x.mtx", preexec_fn=limit)
+    assert [path.read_text() for path in Path().iterdir()] == [older]
+    ilu(*words[:-2], "--history", "/dev/full", status=1, says="No space left")
+
+
+def test_scipy_writes_the_system_and_reads_the_solution():
+    io, sparse = tap.need("scipy.io"), tap.need("scipy.sparse")
+    io.mmwrite("é a.mtx", sparse.coo_matrix(A))
+    io.mmwrite("é b.mtx", B[:, None])
+    ilu("é a.mtx", "--rhs", "é b.mtx", "--tol", 1e-13, "-o", "é x.mtx")
+    np.testing.assert_allclose(io.mmread("é x.mtx")[:, 0], np.linalg.solve(A, B), rtol=1e-12)
+
+
+def test_the_benchmarks_cases_are_right():
+    for precision in ("f64", "f32"):
+        results = report("--bench", "tiny", "--precision", precision)["results"]
+        assert [it["name"] for it in results if it["status"] == "right"] == ["bicgstab", "gmres", "apply", "factorise"]
 
 
 def test_the_example_steps_through_time():

@@ -73,7 +73,7 @@ static block_matrix make_pattern(pattern_kind kind, int32_t rows, int32_t block,
   CHECK(set.rows > 0);
   qsort(set.keys, set.count, sizeof *set.keys, compare_keys);
   block_matrix a = {set.rows, block, memory((size_t)set.rows + 1, sizeof(int32_t)), memory(set.count, sizeof(int32_t)),
-                    memory(set.count, (size_t)(block * block) * sizeof(double))};
+                    .values = memory(set.count, (size_t)(block * block) * sizeof(double))};
   for (size_t k = 0, count = 0; k < set.count; k++) {
     if (k && set.keys[k] == set.keys[k - 1]) continue;
     a.columns[count++] = (int32_t)(set.keys[k] % set.rows);
@@ -274,7 +274,7 @@ double *download_reals(weft_buffer *buffer) {
 }
 
 weft_ilu_pattern pattern_of(const block_matrix *a) {
-  return (weft_ilu_pattern){a->rows, a->block, a->starts, a->columns};
+  return (weft_ilu_pattern){.rows = a->rows, .block = a->block, .starts = a->starts, .columns = a->columns};
 }
 
 weft_ilu *factorised(const block_matrix *a, weft_ilu_options options) {

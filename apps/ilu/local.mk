@@ -12,6 +12,8 @@ libweft_ilu_la_SOURCES = \
   apps/ilu/lib/krylov.c \
   apps/ilu/lib/ordering.c apps/ilu/lib/ordering.h \
   apps/ilu/lib/schedule.c \
+  apps/ilu/lib/space.c apps/ilu/lib/space.h \
+  apps/ilu/lib/steps.c apps/ilu/lib/steps.h \
   apps/ilu/lib/tiling.c apps/ilu/lib/tiling.h
 
 ILU_KERNELS = \
@@ -33,27 +35,38 @@ endif
 apps_ilu_libmatrices_la_CPPFLAGS = $(APP_CPPFLAGS) $(ILU_CFLAGS)
 apps_ilu_libmatrices_la_SOURCES = \
   apps/ilu/decimal.c apps/ilu/decimal.h \
+  apps/ilu/files.c apps/ilu/files.h \
+  apps/ilu/grid.c apps/ilu/grid.h \
   apps/ilu/market.c apps/ilu/market.h \
   apps/ilu/matrix.c apps/ilu/matrix.h \
+  apps/ilu/pieces.c apps/ilu/pieces.h \
   apps/ilu/stopwatch.c apps/ilu/stopwatch.h
 
 weft_ilu_CPPFLAGS = $(APP_CPPFLAGS) $(ILU_CFLAGS)
 weft_ilu_LDADD = apps/ilu/libmatrices.la libweft-ilu.la $(APP_LDADD) $(ILU_LIBS)
 weft_ilu_SOURCES = \
+  apps/ilu/cases.c apps/ilu/cases.h \
   apps/ilu/history.c apps/ilu/history.h \
   apps/ilu/main.c \
+  apps/ilu/neighbours.c apps/ilu/neighbours.h \
   apps/ilu/problem.c apps/ilu/problem.h \
+  apps/ilu/report.c apps/ilu/report.h \
   apps/ilu/request.c apps/ilu/request.h \
   apps/ilu/times.c apps/ilu/times.h
 
-ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal
+ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal t/75-ilu-peers
+ILU_PYTHON_TESTS = t/72-ilu-expected.py t/73-ilu-command.py t/76-ilu-ranks.py
 ILU_TEST_LDADD = t/libilusystems.la t/libharness.la libweft-ilu.la libweft.la
 if BUILD_ILU
 check_LTLIBRARIES += t/libilusystems.la
 check_PROGRAMS += $(ILU_C_TESTS) examples/ilu/heat
-TESTS += $(ILU_C_TESTS) t/72-ilu-expected.py t/73-ilu-command.py
+TESTS += $(ILU_C_TESTS) $(ILU_PYTHON_TESTS)
+FUZZERS += t/fuzz/decimal t/fuzz/market
+if HAVE_MPI
+check_PROGRAMS += examples/ilu/heat-mpi
 endif
-EXTRA_DIST += t/72-ilu-expected.py t/73-ilu-command.py
+endif
+EXTRA_DIST += $(ILU_PYTHON_TESTS) t/ilu.py
 t_libilusystems_la_SOURCES = t/ilu-systems.c t/ilu-systems.h
 t_libilusystems_la_CPPFLAGS = $(APP_CPPFLAGS)
 t_70_ilu_factors_CPPFLAGS = $(APP_CPPFLAGS)
@@ -62,5 +75,15 @@ t_71_ilu_solvers_CPPFLAGS = $(APP_CPPFLAGS)
 t_71_ilu_solvers_LDADD = $(ILU_TEST_LDADD)
 t_74_ilu_decimal_CPPFLAGS = $(APP_CPPFLAGS)
 t_74_ilu_decimal_LDADD = apps/ilu/libmatrices.la $(LDADD)
+t_75_ilu_peers_CPPFLAGS = $(APP_CPPFLAGS)
+t_75_ilu_peers_LDADD = $(ILU_TEST_LDADD)
+t_fuzz_decimal_CPPFLAGS = $(APP_CPPFLAGS)
+t_fuzz_decimal_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_decimal_LDADD = apps/ilu/libmatrices.la
+t_fuzz_market_CPPFLAGS = $(APP_CPPFLAGS)
+t_fuzz_market_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_market_LDADD = apps/ilu/libmatrices.la $(APP_LDADD) $(ILU_LIBS)
+examples_ilu_heat_mpi_CPPFLAGS = $(examples_ilu_heat_CPPFLAGS) $(MPI_CFLAGS)
+examples_ilu_heat_mpi_LDADD = $(examples_ilu_heat_LDADD) $(MPI_LIBS)
 examples_ilu_heat_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/apps/ilu
 examples_ilu_heat_LDADD = libweft-ilu.la libweft.la

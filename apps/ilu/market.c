@@ -1,76 +1,20 @@
-/* Reads Matrix Market strictly: every entry that the header promises, each once, and nothing else. */
+/* Reads Matrix Market strictly: every entry that the header promises, and nothing else. */
 #include "market.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <math.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
-#include "common/output.h"
-#include "common/program.h"
-#include "common/text.h"
 #include "decimal.h"
-#include "weft-ilu.h"
 
-enum { SHOWN = 40, GZIP_WINDOW = 16 + MAX_WBITS };
+enum { SHOWN = 40 };
 
-typedef enum { GENERAL, SYMMETRIC, SKEW } symmetry;
+/* ---- Words ---- */
 
-typedef struct {
-  const char *path;
-  char *text;
-  const char *at, *body; /* the cursor; the line after the sizes */
-  size_t size;
-  const char *sizes_at, *block_at;
-  bool has_banner, is_array, is_pattern;
-  symmetry mirror;
-  int64_t rows, columns, promised, block[2];
-  matrix_entry *entries;
-  size_t count;
-} reader;
-
-/* ---- Text ---- */
-
-/* Frees `packed`. A file may hold several members, as `cat a.gz b.gz` and bgzip make them. */
-static char *unpack(const char *path, char *packed, size_t *size) {
-  z_stream stream = {.next_in = (const Bytef *)packed};
-  const Bytef *end = stream.next_in + *size;
-  char *bytes = NULL;
-  size_t capacity = 0, length = 0;
-  int status = inflateInit2(&stream, GZIP_WINDOW);
-  bool has_room = true;
-  while (status == Z_OK && (has_room = reserve(&bytes, &capacity, length + *size + 2, 1))) {
-    stream.avail_in = (uInt)MIN(end - stream.next_in, INT_MAX);
-    stream.next_out = (Bytef *)bytes + length;
-    stream.avail_out = (uInt)MIN(capacity - length - 1, INT_MAX);
-    status = inflate(&stream, Z_NO_FLUSH);
-    length = (size_t)((char *)stream.next_out - bytes);
-    if (status == Z_STREAM_END && stream.next_in < end && *stream.next_in) status = inflateReset(&stream);
-  }
-  if (status == Z_STREAM_END && bytes) {
-    bytes[ *size = length] = '\0';
-  } else {
-    if (has_room) notify("%s: the compressed data is %s", path, status == Z_BUF_ERROR ? "cut short" : "damaged");
-    free(bytes);
-    bytes = NULL;
-  }
-  inflateEnd(&stream);
-  free(packed);
-  return bytes;
-}
-
-static size_t count_lines(const char *from, const char *to) {
-  size_t count = 1;
-  for (; (from = memchr(from, '\n', (size_t)(to - from))); from++) count++;
-  return count;
-}
-
-PRINTF_LIKE(3) static void report(const reader *in, const char *at, const char *format, ...) {
+void market_report(const char *path, int64_t line, const char *format, ...) {
   char message[512];
   va_list arguments;
   va_start(arguments, format);
@@ -79,49 +23,67 @@ PRINTF_LIKE(3) static void report(const reader *in, const char *at, const char *
   /* A word from the file must not steer the terminal. */
   for (char *c = message; *c; c++)
     if (iscntrl((unsigned char)*c)) *c = '?';
-  notify("%s, line %zu: %s", in->path, count_lines(in->text, at), message);
+  report_failure("%s, line %ld: %s", path, line, message);
 }
-#define reject(...) (report(__VA_ARGS__), always_false())
+#define reject(in, ...) market_reject((in)->file.path, (in)->next.line, __VA_ARGS__)
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
-static bool ends_line(char c) { return c == '\n' || c == '\0' || c == '%'; }
+static bool starts_comment(char c) { return c == '%' || c == '#'; }
+static bool ends_line(char c) { return c == '\n' || c == '\0' || starts_comment(c); }
 static bool ends_word(char c) { return is_blank(c) || ends_line(c); }
 static int word_length(const char *at) { return (int)MIN(strcspn(at, " \t\n"), SHOWN); }
 
-static const char *skip_blanks(const char *at) {
+static void pass_over(market_reader *in, size_t length) {
+  char *at = in->at + length;
   while (is_blank(*at)) at++;
-  return at;
+  in->at = at;
 }
 
-/* Passes over blank lines and comments. */
-static const char *next_content(const char *at) {
-  for (;; at++) {
-    if (*at == '%') at = strchrnul(at, '\n');
-    if (*at != '\n' && !is_blank(*at)) return at;
+/* Passes over blank lines, and perhaps comments. False at the end of the piece. */
+static inline bool find_content(market_reader *in, bool skips_comments) {
+  for (;; in->at++) {
+    if (skips_comments && starts_comment(*in->at)) in->at = strchrnul(in->at, '\n');
+    if (*in->at == '\n')
+      in->next.line++;
+    else if (!is_blank(*in->at))
+      return *in->at;
   }
 }
 
-static const char *last_line(const reader *in) {
-  const char *end = in->text + in->size;
-  return end > in->text && end[-1] == '\n' ? end - 1 : end;
+static void blank_out(char *from, const char *to, char separator) {
+  for (; separator && from < to; from++)
+    if (*from == separator) *from = ' ';
 }
 
-static bool reject_word(const reader *in, const char *what) {
+static bool next_piece(market_reader *in) {
+  if (!pieces_next(&in->file)) return false;
+  in->at = in->file.text;
+  if (in->separator) blank_out(in->at, strchr(in->at, '\0'), in->separator);
+  return true;
+}
+
+/* At the file's end: no line follows a last newline. */
+static int64_t last_line(const market_reader *in) {
+  return in->next.line - (in->at > in->file.text ? in->at[-1] == '\n' : in->next.line > 1);
+}
+
+static bool reject_word(const market_reader *in, const char *what) {
   const char *at = in->at;
-  if (!*at) return reject(in, at, "the file is cut short: %s is missing", what);
-  if (ends_line(*at)) return reject(in, at, "%s is missing", what);
-  return reject(in, at, "'%.*s' is not %s", word_length(at), at, what);
+  if (!*at) return reject(in, "the file is cut short: %s is missing", what);
+  if (ends_line(*at)) return reject(in, "%s is missing", what);
+  return reject(in, "'%.*s' is not %s%s", word_length(at), at, what,
+                memchr(at, ',', (size_t)word_length(at)) ? "; write decimals with a point, and no thousands" : "");
 }
 
-static inline bool read_real(reader *in, const char *what, double *value) {
+static inline bool read_real(market_reader *in, const char *what, double *value) {
   const char *end = scan_decimal(in->at, value);
   if (!end || !ends_word(*end)) return reject_word(in, what);
-  in->at = skip_blanks(end);
+  pass_over(in, (size_t)(end - in->at));
   return true;
 }
 
 /* Some programs write even indices as reals, 1.0e+00. */
-static inline bool read_whole(reader *in, const char *what, int64_t *value) {
+static inline bool read_whole(market_reader *in, const char *what, int64_t *value) {
   const char *end = in->at;
   int64_t sum = 0;
   for (; *end >= '0' && *end <= '9' && sum < INT32_MAX; end++) sum = sum * 10 + (*end - '0');
@@ -132,222 +94,150 @@ static inline bool read_whole(reader *in, const char *what, int64_t *value) {
     sum = (int64_t)real;
   }
   *value = sum;
-  in->at = skip_blanks(end);
+  pass_over(in, (size_t)(end - in->at));
   return true;
 }
 
 /* ---- The header ---- */
 
 /* Passes over the next word if it is this one, in any letter case. */
-static bool take_word(reader *in, const char *word) {
+static bool take_word(market_reader *in, const char *word) {
   const size_t length = strlen(word);
   if (strncasecmp(in->at, word, length) != 0 || !ends_word(in->at[length])) return false;
-  in->at = skip_blanks(in->at + length);
+  pass_over(in, length);
   return true;
 }
 
-static bool read_banner(reader *in) {
-  in->has_banner = true;
+static bool read_banner(market_reader *in) {
+  market_header *header = &in->header;
+  header->has_banner = true;
   if (!take_word(in, "matrix") && !take_word(in, "vector")) return reject_word(in, "the word matrix");
-  in->is_array = take_word(in, "array");
-  if (!in->is_array && !take_word(in, "coordinate")) return reject_word(in, "a format (coordinate or array)");
-  if (take_word(in, "complex")) return reject(in, in->at, "the numbers are complex, and only real ones can be solved");
-  in->is_pattern = !in->is_array && take_word(in, "pattern");
-  if (!in->is_pattern && !take_word(in, "real") && !take_word(in, "double") && !take_word(in, "integer") &&
+  header->is_array = take_word(in, "array");
+  if (!header->is_array && !take_word(in, "coordinate")) return reject_word(in, "a format (coordinate or array)");
+  if (take_word(in, "complex")) return reject(in, "the numbers are complex, and only real ones can be solved");
+  header->is_pattern = !header->is_array && take_word(in, "pattern");
+  if (!header->is_pattern && !take_word(in, "real") && !take_word(in, "double") && !take_word(in, "integer") &&
       !take_word(in, "unsigned-integer"))
     return reject_word(in, "a field (real, integer or pattern)");
   if (take_word(in, "symmetric") || take_word(in, "hermitian"))
-    in->mirror = SYMMETRIC;
+    header->mirror = MARKET_SYMMETRIC;
   else if (take_word(in, "skew-symmetric"))
-    in->mirror = SKEW;
+    header->mirror = MARKET_SKEW;
   else if (!take_word(in, "general"))
     return reject_word(in, "a symmetry (general, symmetric or skew-symmetric)");
   return true;
 }
 
-static bool read_comment(reader *in) {
-  in->at += strspn(in->at, "% \t");
-  if (!in->has_banner && take_word(in, "MatrixMarket") && !read_banner(in)) return false;
+/* The banner, Flow's comment, another comment, or a title. */
+static bool read_remark(market_reader *in) {
+  market_header *header = &in->header;
+  char *end = strchrnul(in->at, '\n');
+  for (const char *separator = ",;"; *separator; separator++) blank_out(in->at, end, *separator);
+  in->at += strspn(in->at, "%# \t");
+  if (!header->has_banner && take_word(in, "MatrixMarket") && !read_banner(in)) return false;
   if (take_word(in, "ISTL_STRUCT") && take_word(in, "blocked")) {
-    in->block_at = in->at;
-    if (!read_whole(in, "a block size", &in->block[0]) || !read_whole(in, "a block size", &in->block[1])) return false;
+    header->block_line = in->next.line;
+    if (!read_whole(in, "a block size", &header->block[0]) || !read_whole(in, "a block size", &header->block[1]))
+      return false;
   }
-  in->at = strchrnul(in->at, '\n');
+  in->at = end;
   return true;
 }
 
-static bool read_sizes(reader *in) {
-  in->sizes_at = in->at;
-  if (!*in->at) return reject(in, last_line(in), "the file ends before the line with the sizes");
-  if (!read_whole(in, "a number of rows", &in->rows) || !read_whole(in, "a number of columns", &in->columns))
+/* Even a line that starts with a number is a title if it has words, and stands right above the banner. */
+static bool is_remark(const market_reader *in) {
+  if (!strchr("0123456789+-.", *in->at)) return true;
+  const char *end = in->at + strspn(in->at, "0123456789+-.eEdD,; \t"), *below = strchrnul(end, '\n');
+  return !in->header.has_banner && !ends_line(*end) &&
+         strncasecmp(below + strspn(below, "% \t\n"), "MatrixMarket", strlen("MatrixMarket")) == 0;
+}
+
+static bool read_sizes(market_reader *in) {
+  market_header *header = &in->header;
+  header->sizes_line = in->next.line;
+  const char mark = in->at[strcspn(in->at, ",;%#\n")];
+  if (mark == ',' || mark == ';') blank_out(in->at, strchr(in->at, '\0'), in->separator = mark);
+  if (!read_whole(in, "a number of rows", &header->rows) || !read_whole(in, "a number of columns", &header->columns))
     return false;
-  if (!in->has_banner) in->is_array = ends_line(*in->at);
-  if (!in->is_array && !read_whole(in, "a number of entries", &in->promised)) return false;
+  const int64_t rows = header->rows, columns = header->columns;
+  if (!header->has_banner) header->is_array = ends_line(*in->at);
+  if (!header->is_array && !read_whole(in, "a number of entries", &header->promised)) return false;
   if (!ends_line(*in->at))
-    return reject(in, in->at, "there are too many sizes for %s", in->is_array ? "an array" : "a matrix");
-  if (MIN(in->rows, in->columns) < 1 || MAX(in->rows, in->columns) > INT32_MAX)
-    return reject(in, in->at, "the size is %ld x %ld, but each side must be 1 to %d", in->rows, in->columns, INT32_MAX);
-  if (in->mirror && in->rows != in->columns)
-    return reject(in, in->at, "a symmetric matrix of %ld x %ld is not square", in->rows, in->columns);
-  if (in->is_array)
-    in->promised = in->mirror ? in->rows * (in->rows + (in->mirror == SKEW ? -1 : 1)) / 2 : in->rows * in->columns;
-  in->body = in->at;
+    return reject(in, "there are too many sizes for %s", header->is_array ? "an array" : "a matrix");
+  if (MIN(rows, columns) < 1 || MAX(rows, columns) > INT32_MAX)
+    return reject(in, "the size is %ld x %ld, but each side must be 1 to %d", rows, columns, INT32_MAX);
+  if (header->mirror && rows != columns)
+    return reject(in, "a symmetric matrix of %ld x %ld is not square", rows, columns);
+  if (header->is_array)
+    header->promised = header->mirror ? rows * (rows + (header->mirror == MARKET_SKEW ? -1 : 1)) / 2 : rows * columns;
+  in->next.row = header->mirror == MARKET_SKEW;
   return true;
 }
 
-static bool open_file(reader *in, const char *path) {
-  *in = (reader){.path = path};
-  char *bytes = read_bytes(path, &in->size);
-  if (bytes && in->size >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0) bytes = unpack(path, bytes, &in->size);
-  if (!(in->at = in->text = make_text(path, bytes, &in->size))) return false;
-  while (*(in->at += strspn(in->at, " \t\n")) == '%')
-    if (!read_comment(in)) return false;
-  return read_sizes(in);
+bool market_open(market_reader *in, const char *path) {
+  *in = (market_reader){.next = {.value = 1, .line = 1}};
+  if (!pieces_open(&in->file, path)) return false;
+  for (in->at = in->file.text;;) {
+    const bool has_content = find_content(in, false);
+    if (has_content && !is_remark(in)) return read_sizes(in);
+    if (!has_content && in->file.is_last)
+      return market_reject(path, last_line(in), "the file ends before the line with the sizes");
+    if (!(has_content ? read_remark(in) : next_piece(in))) return false;
+  }
 }
 
-static void close_file(reader *in) {
-  free(in->text);
-  free(in->entries);
-}
+void market_close(market_reader *in) { pieces_close(&in->file); }
 
 /* ---- The entries ---- */
 
-static inline bool read_index(reader *in, const char *what, int64_t limit, int32_t *index) {
+static inline bool read_index(market_reader *in, const char *what, int64_t limit, int32_t *index) {
   int64_t number;
   if (!read_whole(in, what, &number)) return false;
-  if (number == 0) return reject(in, in->at, "%s is 0: the file is zero-based, but Matrix Market counts from 1", what);
-  if (number > limit) return reject(in, in->at, "%s is %ld, beyond the size of %ld", what, number, limit);
+  if (number == 0) return reject(in, "%s is 0: the file is zero-based, but Matrix Market counts from 1", what);
+  if (number > limit) return reject(in, "%s is %ld, beyond the size of %ld", what, number, limit);
   *index = (int32_t)(number - 1);
   return true;
 }
 
 /* An array runs down its columns, and if it is mirrored holds the lower triangle alone. */
-static void step_through_array(const reader *in, matrix_entry *entry) {
-  if (++entry->row < in->rows) return;
+static void step_through_array(const market_header *header, matrix_entry *entry) {
+  if (++entry->row < header->rows) return;
   entry->column++;
-  entry->row = in->mirror ? entry->column + (in->mirror == SKEW) : 0;
+  entry->row = header->mirror ? (int32_t)MIN(entry->column + (int64_t)(header->mirror == MARKET_SKEW), INT32_MAX) : 0;
 }
 
-static bool read_entries(reader *in) {
-  /* The file's length bounds the memory, whatever the header claims. */
-  const size_t most = MIN((size_t)in->promised, count_lines(in->body, in->text + in->size));
-  if (!(in->entries = allocate(most, (in->mirror ? 2 : 1) * sizeof *in->entries))) return false;
-  matrix_entry entry = {.row = in->mirror == SKEW, .value = 1};
-  for (int64_t done = 0; done < in->promised; done++) {
-    if (!*(in->at = next_content(in->at)))
-      return reject(in, last_line(in), "the file is cut short: it has %ld of the %ld entries that line %zu promises",
-                    done, in->promised, count_lines(in->text, in->sizes_at));
-    if (!in->is_array && !(read_index(in, "a row index", in->rows, &entry.row) &&
-                           read_index(in, "a column index", in->columns, &entry.column)))
-      return false;
-    if (!in->is_pattern && !read_real(in, "a finite number", &entry.value)) return false;
-    if (!ends_line(*in->at))
-      return reject(in, in->at, "'%.*s' follows a complete entry%s", word_length(in->at), in->at,
-                    in->is_pattern ? " of a pattern" : "; complex numbers cannot be solved");
-    if (in->mirror == SKEW && entry.row == entry.column && entry.value != 0)
-      return reject(in, in->at, "a skew-symmetric matrix has only zeros on its diagonal");
-    in->entries[in->count++] = entry;
-    if (in->mirror && entry.row != entry.column)
-      in->entries[in->count++] =
-          (matrix_entry){entry.column, entry.row, in->mirror == SKEW ? -entry.value : entry.value};
-    if (in->is_array) step_through_array(in, &entry);
-  }
-  return !*(in->at = next_content(in->at)) ||
-         reject(in, in->at, "there are more entries than the %ld that line %zu promises", in->promised,
-                count_lines(in->text, in->sizes_at));
+static inline bool read_entry(market_reader *in, entry_list *entries) {
+  const market_header *header = &in->header;
+  matrix_entry *entry = &in->next;
+  if (in->taken++ == header->promised)
+    return reject(in, "there are more entries than the %ld that line %ld promises", header->promised,
+                  header->sizes_line);
+  if (!header->is_array && !(read_index(in, "a row index", header->rows, &entry->row) &&
+                             read_index(in, "a column index", header->columns, &entry->column)))
+    return false;
+  if (!header->is_pattern && !read_real(in, "a finite number", &entry->value)) return false;
+  if (!ends_line(*in->at))
+    return reject(in, "'%.*s' follows a complete entry%s", word_length(in->at), in->at,
+                  header->is_pattern ? " of a pattern" : "; complex numbers cannot be solved");
+  if (header->mirror == MARKET_SKEW && entry->row == entry->column && entry->value != 0)
+    return reject(in, "a skew-symmetric matrix has only zeros on its diagonal");
+  if (entries->count + 2 > entries->capacity &&
+      !reserve(&entries->items, &entries->capacity, entries->count + 2, sizeof *entry))
+    return false;
+  entries->items[entries->count++] = *entry;
+  if (header->mirror && entry->row != entry->column)
+    entries->items[entries->count++] = (matrix_entry){
+        entry->column, entry->row, header->mirror == MARKET_SKEW ? -entry->value : entry->value, entry->line};
+  if (header->is_array) step_through_array(header, entry);
+  return true;
 }
 
-/* Lines are not kept with the entries, so this walks through the text again. */
-static const char *find_entry(const reader *in, size_t index) {
-  const char *at = next_content(in->body);
-  for (size_t k = 0; (k += in->mirror && in->entries[k].row != in->entries[k].column ? 2 : 1) <= index;)
-    at = next_content(strchrnul(at, '\n'));
-  return at;
-}
-
-static bool reject_repeat(const reader *in, size_t index) {
-  const matrix_entry *entry = &in->entries[index];
-  size_t first = 0;
-  while (in->entries[first].row != entry->row || in->entries[first].column != entry->column) first++;
-  return reject(in, find_entry(in, index), "the entry (%d, %d) is repeated from line %zu%s", entry->row + 1,
-                entry->column + 1, count_lines(in->text, find_entry(in, first)),
-                in->mirror ? "; a symmetric file holds one triangle" : "");
-}
-
-/* ---- Matrices and vectors ---- */
-
-static bool choose_block(const reader *in, int32_t *block) {
-  if (in->rows != in->columns)
-    return reject(in, in->sizes_at, "the matrix is not square: it is %ld x %ld", in->rows, in->columns);
-  if (!*block && in->block_at &&
-      (in->block[0] != in->block[1] || in->block[0] < 1 || in->block[0] > WEFT_ILU_MAX_BLOCK))
-    return reject(in, in->block_at, "blocks are square with 1 to %d rows, not %ld x %ld; --block chooses others",
-                  WEFT_ILU_MAX_BLOCK, in->block[0], in->block[1]);
-  if (!*block) *block = in->block_at ? (int32_t)in->block[0] : 1;
-  return in->rows % *block == 0 ||
-         reject(in, in->sizes_at, "the %ld rows are not divisible by the block size, %d", in->rows, *block);
-}
-
-/* With fewer entries than block rows a diagonal is missing, and its row is found without memory for all rows. */
-static bool has_enough_entries(const reader *in, const block_matrix *a) {
-  if (in->count >= (size_t)a->rows) return true;
-  bool *has_diagonal = allocate(in->count + 1, sizeof *has_diagonal);
-  if (!has_diagonal) return false;
-  for (const matrix_entry *entry = in->entries; entry < in->entries + in->count; entry++)
-    if (entry->row / a->block == entry->column / a->block && (size_t)(entry->row / a->block) < in->count)
-      has_diagonal[entry->row / a->block] = true;
-  int32_t row = 0;
-  while (has_diagonal[row]) row++;
-  free(has_diagonal);
-  return reject(in, in->sizes_at, "the diagonal is missing in %s: %zu entries are too few for %ld rows",
-                name_row(row, a->block).text, in->count, in->rows);
-}
-
-bool market_read_matrix(const char *path, int32_t block, block_matrix *a) {
-  reader in;
-  size_t repeated = SIZE_MAX;
-  *a = (block_matrix){0};
-  bool done = open_file(&in, path) && choose_block(&in, &block) && read_entries(&in);
-  if (done) *a = (block_matrix){.rows = (int32_t)(in.rows / block), .block = block};
-  done =
-      done && has_enough_entries(&in, a) &&
-      (matrix_assemble(a, in.entries, in.count, &repeated) || (repeated != SIZE_MAX && reject_repeat(&in, repeated)));
-  close_file(&in);
-  return done;
-}
-
-static bool has_length(const reader *in, size_t length) {
-  if (MIN(in->rows, in->columns) != 1)
-    return reject(in, in->sizes_at, "a right-hand side is one column, not %ld x %ld", in->rows, in->columns);
-  return (size_t)(in->rows * in->columns) == length ||
-         reject(in, in->sizes_at, "the right-hand side has the wrong length: %ld, for a matrix of %zu rows",
-                in->rows * in->columns, length);
-}
-
-double *market_read_vector(const char *path, size_t length) {
-  reader in;
-  double *vector = NULL;
-  bool *given = NULL;
-  bool done = open_file(&in, path) && has_length(&in, length) && read_entries(&in) &&
-              (vector = allocate(length, sizeof *vector)) && (given = allocate(length, sizeof *given));
-  for (size_t k = 0; done && k < in.count; k++) {
-    const int32_t index = in.entries[k].row + in.entries[k].column;
-    done = !given[index] || reject_repeat(&in, k);
-    given[index] = true;
-    vector[index] = in.entries[k].value;
-  }
-  close_file(&in);
-  free(given);
-  if (done) return vector;
-  free(vector);
-  return NULL;
-}
-
-bool market_write_vector(const char *path, const double *vector, size_t length, int32_t block) {
-  output *file = output_open(path);
-  if (!file) return false;
-  FILE *stream = output_stream(file);
-  fprintf(stream, "%%%%MatrixMarket matrix array real general\n%% ISTL_STRUCT blocked %d 1\n%zu 1\n", block, length);
-  for (size_t i = 0; i < length; i++) fprintf(stream, "%.17g\n", vector[i]);
-  return output_commit(file);
+bool market_read_piece(market_reader *in, entry_list *entries) {
+  while (find_content(in, true))
+    if (!read_entry(in, entries)) return false;
+  if (!(in->is_done = in->file.is_last)) return next_piece(in);
+  return in->taken == in->header.promised ||
+         market_reject(in->file.path, last_line(in),
+                       "the file is cut short: it has %ld of the %ld entries that line %ld promises", in->taken,
+                       in->header.promised, in->header.sizes_line);
 }

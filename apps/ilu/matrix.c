@@ -1,4 +1,4 @@
-/* Builds block CSR from loose entries or from a grid. */
+/* Builds block CSR from loose entries. */
 #include "matrix.h"
 
 #include <stdio.h>
@@ -6,8 +6,67 @@
 #include <string.h>
 
 #include "common/program.h"
+#include "common/ranks.h"
+#include "weft-ilu.h"
 
 enum { SHORT_ROW = 32 };
+
+bool matrix_begin(block_matrix *a, const char *name, int64_t all_rows, int32_t block) {
+  const int64_t first = split_start(all_rows, rank_count(), rank_index());
+  *a = (block_matrix){.block = block, .first = first, .all_rows = all_rows};
+  if (split_start(all_rows, rank_count(), 1) > WEFT_ILU_MAX_ROWS)
+    return complain("%s is too large: one rank can hold %d block rows", name, WEFT_ILU_MAX_ROWS);
+  a->rows = (int32_t)(split_start(all_rows, rank_count(), rank_index() + 1) - first);
+  return true;
+}
+
+/* ---- Ghosts ---- */
+
+static int compare_rows(const void *a, const void *b) {
+  return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static bool is_own(const block_matrix *a, int32_t index) {
+  return (uint64_t)(index - a->first * a->block) < matrix_length(a);
+}
+
+static bool list_ghosts(block_matrix *a, const entry_list *entries) {
+  size_t count = 0;
+  for (size_t k = 0; k < entries->count; k++) count += !is_own(a, entries->items[k].column);
+  int64_t *rows = a->ghost_rows = allocate(count, sizeof *rows);
+  if (!rows) return false;
+  for (size_t k = 0, next = 0; next < count; k++)
+    if (!is_own(a, entries->items[k].column)) rows[next++] = entries->items[k].column / a->block;
+  qsort(rows, count, sizeof *rows, compare_rows);
+  for (size_t k = 0; k < count; k++)
+    if (!a->ghosts || rows[k] != rows[a->ghosts - 1]) rows[a->ghosts++] = rows[k];
+  return true;
+}
+
+static bool renumber(block_matrix *a, entry_list *entries) {
+  if (a->rows == a->all_rows) return true;
+  if (!list_ghosts(a, entries)) return false;
+  const int32_t origin = (int32_t)(a->first * a->block);
+  for (size_t k = 0; k < entries->count; k++) {
+    matrix_entry *entry = &entries->items[k];
+    entry->row -= origin;
+    if (is_own(a, entry->column)) {
+      entry->column -= origin;
+      continue;
+    }
+    const int64_t *ghost =
+        bsearch(&(int64_t){entry->column / a->block}, a->ghost_rows, (size_t)a->ghosts, sizeof *ghost, compare_rows);
+    entry->column = (a->rows + (int32_t)(ghost - a->ghost_rows)) * a->block + entry->column % a->block;
+  }
+  return true;
+}
+
+int64_t matrix_whole_index(const block_matrix *a, int32_t index) {
+  const int32_t row = index / a->block;
+  return (row < a->rows ? a->first + row : a->ghost_rows[row - a->rows]) * a->block + index % a->block;
+}
+
+/* ---- Assembly ---- */
 
 static int compare_columns(const void *a, const void *b) { return *(const int32_t *)a - *(const int32_t *)b; }
 
@@ -35,7 +94,8 @@ static size_t index_at(const entry_rows *by_row, size_t k) { return by_row->indi
 static bool group_by_rows(entry_rows *by_row, const block_matrix *a, size_t count) {
   size_t *starts = by_row->starts;
   bool in_order = true;
-  for (size_t i = 0; i < matrix_length(a); i++) by_row->block_of[i] = (int32_t)i / a->block;
+  for (size_t i = 0; i < (size_t)(a->rows + a->ghosts) * (size_t)a->block; i++)
+    by_row->block_of[i] = (int32_t)i / a->block;
   for (size_t k = 0, previous = 0; k < count; k++) {
     const size_t row = (size_t)by_row->block_of[by_row->entries[k].row];
     starts[row + 2]++;
@@ -89,14 +149,15 @@ static bool place_values(block_matrix *a, const entry_rows *by_row, uint64_t *fi
   return true;
 }
 
-bool matrix_assemble(block_matrix *a, const matrix_entry *entries, size_t count, size_t *repeated) {
-  const size_t rows = (size_t)a->rows;
-  entry_rows by_row = {.entries = entries};
+bool matrix_assemble(block_matrix *a, entry_list *entries, size_t *repeated) {
+  if (!renumber(a, entries)) return false;
+  const size_t rows = (size_t)a->rows, width = rows + (size_t)a->ghosts, count = entries->count;
+  entry_rows by_row = {.entries = entries->items};
   uint64_t *filled = NULL;
   const bool done = (by_row.starts = allocate(rows + 2, sizeof *by_row.starts)) &&
-                    (by_row.block_of = allocate(matrix_length(a), sizeof *by_row.block_of)) &&
-                    (by_row.marks = allocate(rows, sizeof *by_row.marks)) &&
-                    (filled = allocate(rows, sizeof *filled)) && (a->starts = allocate(rows + 1, sizeof *a->starts)) &&
+                    (by_row.block_of = allocate(width * (size_t)a->block, sizeof *by_row.block_of)) &&
+                    (by_row.marks = allocate(width, sizeof *by_row.marks)) &&
+                    (filled = allocate(width, sizeof *filled)) && (a->starts = allocate(rows + 1, sizeof *a->starts)) &&
                     (a->columns = allocate(count, sizeof *a->columns)) && group_by_rows(&by_row, a, count) &&
                     find_pattern(a, &by_row) && (a->values = allocate(matrix_numbers(a), sizeof *a->values)) &&
                     place_values(a, &by_row, filled, repeated);
@@ -108,53 +169,7 @@ bool matrix_assemble(block_matrix *a, const matrix_entry *entries, size_t count,
   return done;
 }
 
-/* A number from 0 to 1 for each key, by the finaliser of SplitMix64. */
-static double noise(uint64_t key) {
-  key = (key ^ key >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-  key = (key ^ key >> 27) * UINT64_C(0x94d049bb133111eb);
-  return (double)((key ^ key >> 31) >> 11) * 0x1p-53;
-}
-
-/* What flows through a face from the neighbour, and its opposite on the diagonal. Conductances span a factor of 30. */
-static void add_face(double *neighbour, double *diagonal, int32_t block, uint64_t face, bool is_upwind) {
-  const double root = 0.2 + 0.9 * noise(face << 6), conductance = root * root * (is_upwind ? 1.1 : 1);
-  for (int32_t k = 0; k < block * block; k++) {
-    const double coupling = (k % (block + 1) == 0) + 0.4 / block * (noise((face << 6) + (uint64_t)k + 1) - 0.5);
-    neighbour[k] = -conductance * coupling;
-    diagonal[k] += conductance * coupling;
-  }
-}
-
-static void generate_row(block_matrix *a, const int64_t cells[3], int32_t row) {
-  const int64_t strides[3] = {1, cells[0], cells[0] * cells[1]}, area = a->block * a->block;
-  int32_t next = a->starts[row];
-  int64_t at[3], before = 0;
-  for (int axis = 0; axis < 3; axis++) before += (at[axis] = row / strides[axis] % cells[axis]) > 0;
-  double *diagonal = a->values + (next + before) * area;
-  for (int k = 0; k < a->block; k++) diagonal[k * (a->block + 1)] = 0.002 + 0.02 * noise(~((uint64_t)row * 8 + k));
-  for (int side = -3; side <= 3; side++) {
-    const int axis = side ? abs(side) - 1 : 0, way = (side > 0) - (side < 0);
-    if (at[axis] + way < 0 || at[axis] + way >= cells[axis]) continue;
-    const int32_t column = (int32_t)(row + way * strides[axis]);
-    if (side)
-      add_face(a->values + next * area, diagonal, a->block, (uint64_t)(way < 0 ? row : column) * 3 + axis, way < 0);
-    a->columns[next++] = column;
-  }
-  a->starts[row + 1] = next;
-}
-
-bool matrix_generate(block_matrix *a, const int64_t cells[3], int32_t block) {
-  const double rows = (double)cells[0] * (double)cells[1] * (double)cells[2];
-  *a = (block_matrix){.block = block};
-  if (7 * rows > INT32_MAX) return complain("a grid of %.0f cells would have more than 2^31 blocks", rows);
-  a->rows = (int32_t)rows;
-  if (!(a->starts = allocate((size_t)rows + 1, sizeof *a->starts)) ||
-      !(a->columns = allocate(7 * (size_t)rows, sizeof *a->columns)) ||
-      !(a->values = allocate(7 * (size_t)rows * (size_t)(block * block), sizeof *a->values)))
-    return false;
-  for (int32_t row = 0; row < a->rows; row++) generate_row(a, cells, row);
-  return true;
-}
+/* ---- A whole matrix ---- */
 
 double *matrix_row_sums(const block_matrix *a) {
   double *sums = allocate(matrix_length(a), sizeof *sums);
@@ -167,7 +182,8 @@ double *matrix_row_sums(const block_matrix *a) {
 }
 
 bool matrix_same_pattern(const block_matrix *a, const block_matrix *b) {
-  return a->rows == b->rows && a->block == b->block &&
+  return a->all_rows == b->all_rows && a->block == b->block && a->ghosts == b->ghosts &&
+         (!a->ghosts || memcmp(a->ghost_rows, b->ghost_rows, (size_t)a->ghosts * sizeof *a->ghost_rows) == 0) &&
          memcmp(a->starts, b->starts, ((size_t)a->rows + 1) * sizeof *a->starts) == 0 &&
          memcmp(a->columns, b->columns, (size_t)a->starts[a->rows] * sizeof *a->columns) == 0;
 }
@@ -176,15 +192,16 @@ void matrix_free(block_matrix *a) {
   free(a->starts);
   free(a->columns);
   free(a->values);
+  free(a->ghost_rows);
   *a = (block_matrix){0};
 }
 
-row_name name_row(int32_t row, int32_t block) {
+row_name name_row(int64_t row, int32_t block) {
   row_name name;
-  const long first = (long)row * block + 1;
+  const long first = row * block + 1;
   if (block == 1)
     snprintf(name.text, sizeof name.text, "row %ld", first);
   else
-    snprintf(name.text, sizeof name.text, "block row %d (rows %ld to %ld)", row + 1, first, first + block - 1);
+    snprintf(name.text, sizeof name.text, "block row %ld (rows %ld to %ld)", row + 1, first, first + block - 1);
   return name;
 }

@@ -1,4 +1,4 @@
-/* A square matrix in block CSR on the host, and the ways to make one. A function that fails has said why. */
+/* One rank's rows of a square matrix, in block CSR on the host. A function that fails has said why. */
 #ifndef ILU_MATRIX_H
 #define ILU_MATRIX_H
 
@@ -10,6 +10,11 @@ typedef struct {
   int32_t rows, block; /* block rows, and rows in a block */
   int32_t *starts, *columns;
   double *values; /* each block by rows */
+
+  /* Columns count the rank's own rows from 0, and then its ghosts: the other ranks' rows that it needs. */
+  int64_t first, all_rows; /* its first block row, and how many all ranks have */
+  int32_t ghosts;
+  int64_t *ghost_rows; /* ascending */
 } block_matrix;
 
 static inline size_t matrix_length(const block_matrix *a) { return (size_t)a->rows * (size_t)a->block; }
@@ -21,15 +26,23 @@ static inline size_t matrix_numbers(const block_matrix *a) {
 typedef struct {
   int32_t row, column;
   double value;
+  int64_t line;
 } matrix_entry;
 
-/* Fills a matrix whose `rows` and `block` are set; a block that any entry touches is filled up with zeros. If an entry
- * is given twice it fails silently, and sets *repeated to the later one's index. */
-bool matrix_assemble(block_matrix *a, const matrix_entry *entries, size_t count, size_t *repeated);
+typedef struct {
+  matrix_entry *items;
+  size_t count, capacity;
+} entry_list;
 
-/* Convection and diffusion of `block` coupled unknowns on a 7-point grid, with uneven coefficients. The same sizes give
- * the same matrix everywhere. */
-bool matrix_generate(block_matrix *a, const int64_t cells[3], int32_t block);
+/* Gives the rank an even share of the block rows, with no entries yet. `name` is for a message. */
+bool matrix_begin(block_matrix *a, const char *name, int64_t all_rows, int32_t block);
+
+/* Fills in the rank's entries, and renumbers them. A block that any entry touches is filled up with zeros. If an entry
+ * is given twice it fails silently, and sets *repeated to the later one's index. */
+bool matrix_assemble(block_matrix *a, entry_list *entries, size_t *repeated);
+
+/* The whole matrix's number for one of the rank's rows or columns, which are not counted in blocks here. */
+int64_t matrix_whole_index(const block_matrix *a, int32_t index);
 
 /* A times a vector of ones. The caller frees it. */
 double *matrix_row_sums(const block_matrix *a);
@@ -39,8 +52,8 @@ void matrix_free(block_matrix *a);
 
 /* A block row as a file counts it: "row 7", or "block row 3 (rows 7 to 9)". */
 typedef struct {
-  char text[80];
+  char text[96];
 } row_name;
-row_name name_row(int32_t row, int32_t block);
+row_name name_row(int64_t row, int32_t block);
 
 #endif

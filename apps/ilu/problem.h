@@ -1,14 +1,16 @@
-/* One linear system, on the host and on the device. A function that fails has said why. */
+/* One rank's part of a linear system, on the host and on the device. All ranks make each call. A function that fails
+ * has said why. */
 #ifndef ILU_PROBLEM_H
 #define ILU_PROBLEM_H
 
-#include "matrix.h"
+#include "neighbours.h"
 #include "request.h"
 
 typedef struct {
   weft_stream *stream;
   char *name;
   block_matrix a;
+  neighbours others;
   bool has_new_pattern;
   double read_seconds;
   weft_buffer *values, *b, *x;
@@ -26,10 +28,12 @@ weft_ilu_status problem_solve(const problem *system, weft_ilu *ilu, const weft_i
 
 bool problem_save(const problem *system, const char *path);
 
-/* The library's latest failure, with rows counted as in a file. The caller frees it. */
-char *problem_explain(const problem *system);
+/* The outcome of the library's latest call on all ranks together, given this rank's. After a failure `error` gets its
+ * cause, with rows counted as in a file, for the caller to free. It is false, and has complained, only if no later
+ * system could be solved either. */
+bool problem_agree(const problem *system, weft_ilu_status mine, char **error);
 
-/* Frees the host's part; the rest goes with the device. */
+/* Call it before the device is closed, which frees the buffers. */
 void problem_free(problem *system);
 
 #endif

@@ -7,6 +7,7 @@
 #include "common/numbers.h"
 #include "common/output.h"
 #include "common/plot.h"
+#include "common/ranks.h"
 
 const char *const method_names[] = {"ilu0", "dilu", NULL};
 const char *const schedule_names[] = {"fastest", "levels", "graph", "single", NULL};
@@ -60,8 +61,10 @@ static void parse_options(request *asked, int argc, char **argv) {
                       .summary = "Solves sparse systems A x = b with block ILU(0) or DILU in BiCGSTAB or GMRES.",
                       .details = "Files are Matrix Market, plain or gzipped. Matrices in a row that have one pattern "
                                  "share its analysis.\nA system that does not converge gets no output, and makes the "
-                                 "exit status 1.",
-                      .example = "weft-ilu A.mtx --rhs b.mtx --output x.mtx\nweft-ilu --grid 100x100x100 --times",
+                                 "exit status 1.\nUnder mpirun each rank holds a run of the rows, and factorises those "
+                                 "alone (block Jacobi).",
+                      .example = "weft-ilu A.mtx --rhs b.mtx --output x.mtx\nweft-ilu --grid 100x100x100 --times\n"
+                                 "mpirun -n 4 weft-ilu A.mtx --rhs b.mtx --output x.mtx\nweft-ilu --bench small",
                       .options = options},
       argc, argv);
   if (has_restart && solver != WEFT_ILU_GMRES) usage_error("--restart needs --solver gmres");
@@ -85,8 +88,8 @@ static bool check_outputs(request *asked) {
   const path_list outputs = {paths, count};
   check_files(outputs, (path_list){(const char *const *)asked->line.operands, (size_t)asked->line.operand_count});
   check_files(outputs, (path_list){asked->rhs.items, asked->rhs.count});
-  bool possible = plot_possible(asked->plot);
-  for (size_t k = 0; possible && k < count; k++) {
+  bool possible = !rank_is_first() || plot_possible(asked->plot);
+  for (size_t k = 0; rank_is_first() && possible && k < count; k++) {
     asked->uses_stdout |= output_is_stdout(paths[k]);
     possible = output_possible(paths[k]);
   }

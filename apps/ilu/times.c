@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "common/ranks.h"
 #include "stopwatch.h"
 
 typedef struct {
@@ -43,19 +44,24 @@ static json_t *time_schedule(const problem *system, const request *asked, weft_i
   const double application = isnan(factorisation) ? NAN : median_seconds(apply, &it);
   const double solution = isnan(application) ? NAN : median_seconds(solve, &it);
   json_t *row = NULL;
-  if (isnan(solution))
-    notify("%s: timing the schedule %s failed: %s", system->name, schedule_names[schedule], weft_ilu_error().text);
-  else
-    row = json_pack("{s:s s:f s:f s:f s:f s:f}", "schedule", schedule_names[schedule], "analysis",
-                    weft_ilu_describe(it.ilu)->analysis_seconds, "factorisation", factorisation, "apply", application,
-                    "solve", solution, "iterations", it.result.iterations);
+  if (isnan(solution)) {
+    report_failure("%s: timing the schedule %s failed: %s", system->name, schedule_names[schedule],
+                   weft_ilu_error().text);
+  } else {
+    double analysis = weft_ilu_describe(it.ilu)->analysis_seconds;
+    ranks_reduce(RANKS_MAX, WEFT_F64, &analysis, 1);
+    row = json_pack("{s:s s:f s:f s:f s:f s:f}", "schedule", schedule_names[schedule], "analysis", analysis,
+                    "factorisation", factorisation, "apply", application, "solve", solution, "iterations",
+                    it.result.iterations);
+  }
   weft_ilu_destroy(it.ilu);
   return row;
 }
 
 json_t *times_measure(const problem *system, const request *asked) {
   const weft_ilu_schedule chosen = asked->options.schedule;
-  const weft_ilu_schedule last = chosen ? chosen : weft_ilu_fastest_schedule(weft_stream_device(system->stream));
+  uint32_t last = chosen ? chosen : weft_ilu_fastest_schedule(weft_stream_device(system->stream));
+  ranks_reduce(RANKS_MIN, WEFT_U32, &last, 1);
   json_t *times = json_array();
   for (weft_ilu_schedule schedule = chosen ? chosen : WEFT_ILU_LEVELS; schedule <= last; schedule++) {
     if (json_array_append_new(times, time_schedule(system, asked, schedule)) == 0) continue;

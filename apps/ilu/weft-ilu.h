@@ -5,7 +5,9 @@
  *   weft_ilu_solve(ilu, weft_whole(b), weft_whole(x), NULL, &result);    or weft_ilu_apply, in a solver of your own
  *
  * Values and vectors are device buffers in natural order; weft_buffer_wrap and weft_stream_wrap adopt a program's own.
- * All work goes into the stream that the handle was created with. One thread at a time may use a handle. */
+ * All work goes into the stream that the handle was created with. One thread at a time may use a handle.
+ *
+ * Several processes can each hold some rows of one system: see weft_ilu_pattern and weft_ilu_peers. */
 #ifndef WEFT_ILU_H
 #define WEFT_ILU_H
 
@@ -15,7 +17,7 @@
 extern "C" {
 #endif
 
-enum { WEFT_ILU_MAX_BLOCK = 6, WEFT_ILU_MAX_RESTART = 1000 };
+enum { WEFT_ILU_MAX_BLOCK = 6, WEFT_ILU_MAX_ROWS = 1 << 29, WEFT_ILU_MAX_RESTART = 1000 };
 
 typedef struct weft_ilu weft_ilu;
 
@@ -28,7 +30,8 @@ typedef enum {
   WEFT_ILU_MISSING_DIAGONAL, /* a row of the pattern has no diagonal block */
   WEFT_ILU_SINGULAR,         /* a diagonal block of the factors is singular or not finite */
   WEFT_ILU_BREAKDOWN,        /* the solver met a zero divisor or a value that is not finite */
-  WEFT_ILU_NOT_CONVERGED     /* the iterations ran out, or the true residual stopped falling */
+  WEFT_ILU_NOT_CONVERGED,    /* the iterations ran out, or the true residual stopped falling */
+  WEFT_ILU_PEER_FAILED       /* another process could not begin the solve */
 } weft_ilu_status;
 
 typedef struct {
@@ -43,12 +46,18 @@ WEFT_API weft_ilu_failure weft_ilu_error(void);
 
 /* ---- The preconditioner ---- */
 
-/* Block CSR on the host, counted from 0. The columns of each row ascend and include the diagonal. */
+/* Block CSR on the host, counted from 0. The columns of each row ascend and include the diagonal.
+ *
+ * A process that holds part of a system numbers its own rows first, and then its ghosts: the rows of others that its
+ * columns name. Blocks in those columns belong to A but not to the preconditioner, which makes that block Jacobi. */
 typedef struct {
-  int32_t rows;           /* block rows */
+  int32_t rows;           /* block rows, without ghosts; 0 is legal */
   int32_t block;          /* 1 to WEFT_ILU_MAX_BLOCK */
   const int32_t *starts;  /* rows + 1 */
-  const int32_t *columns; /* starts[rows] */
+  const int32_t *columns; /* starts[rows], each below rows + ghosts */
+  int32_t ghosts;
+  int32_t outgoing;             /* how many rows go to other processes in an exchange */
+  const int32_t *outgoing_rows; /* those rows, in any order; one that goes to two processes is listed twice */
 } weft_ilu_pattern;
 
 typedef enum { WEFT_ILU_ILU0, WEFT_ILU_DILU } weft_ilu_method;
@@ -107,8 +116,8 @@ typedef struct {
   int32_t row_levels;          /* the longest chain of rows that depend on each other */
   int32_t levels, tiles;       /* what the schedules work with */
   int32_t colours;             /* 0 in natural order */
-  size_t matrix_bytes;         /* values and pattern in block CSR */
-  size_t preconditioner_bytes; /* all that the handle holds on the device, but for a solver's vectors */
+  size_t matrix_bytes;         /* on the device: the caller's values, and their pattern, which the handle holds */
+  size_t preconditioner_bytes; /* all else that the handle holds there, but for a solver's vectors */
   double analysis_seconds;     /* of weft_ilu_create, less the loading of kernels and allocation on the device */
 } weft_ilu_info;
 
@@ -123,6 +132,20 @@ typedef enum { WEFT_ILU_BICGSTAB, WEFT_ILU_GMRES } weft_ilu_solver;
 #define WEFT_ILU_F32_TOLERANCE 1e-5
 enum { WEFT_ILU_ITERATIONS = 1000, WEFT_ILU_RESTART = 30 };
 
+/* How a solve reaches the other processes, through the caller's MPI or anything else. All processes get the same calls
+ * in the same order, on the thread of weft_ilu_solve. A hook gives false if it failed. */
+typedef struct {
+  /* `outgoing` will hold a vector's outgoing_rows once the handle's stream gets there. The hook sends them, and fills
+   * `ghosts` with what the others sent; it may leave that queued in the stream. Both are whole buffers, and may be
+   * empty. */
+  bool (*exchange)(void *context, weft_span outgoing, weft_span ghosts);
+  /* NULL, or the second half of `exchange`. Between the two the library queues the work that needs no ghosts. */
+  bool (*finish_exchange)(void *context, weft_span outgoing, weft_span ghosts);
+  /* Replaces numbers by their sums over all processes, with the same bits in each. */
+  bool (*sum)(void *context, double *numbers, int count);
+  void *context;
+} weft_ilu_peers;
+
 /* Zero stands for the defaults above. */
 typedef struct {
   weft_ilu_solver solver;
@@ -132,6 +155,7 @@ typedef struct {
   /* Called for the first guess and after each step, with the solver's own estimate of the relative residual. */
   void (*monitor)(void *context, double iterations, double residual);
   void *context;
+  const weft_ilu_peers *peers; /* NULL if this process holds the whole system */
 } weft_ilu_settings;
 
 typedef struct {
@@ -141,7 +165,11 @@ typedef struct {
 } weft_ilu_result;
 
 /* Solves A x = b, starting from x, and waits for that. After a breakdown or without convergence x is the last iterate,
- * and `result` is filled in too. `settings` and `result` may be NULL. The same call gives the same bits. */
+ * and `result` is filled in too. `settings` and `result` may be NULL. The same call gives the same bits.
+ *
+ * With peers, b and x are this process's rows. All processes make the call, with the same settings and precision, and
+ * get the same result. One whose create or update failed makes it too, and the others get WEFT_ILU_PEER_FAILED. Only a
+ * hook or a device that fails during the solve ends it in one process alone, which must then end the job. */
 WEFT_API weft_ilu_status weft_ilu_solve(weft_ilu *ilu, weft_span b, weft_span x, const weft_ilu_settings *settings,
                                         weft_ilu_result *result);
 

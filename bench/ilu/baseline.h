@@ -8,7 +8,8 @@
 
 extern "C" {
 #include "common/numbers.h"
-#include "ilu/market.h"
+#include "ilu/files.h"
+#include "ilu/grid.h"
 #include "ilu/stopwatch.h"
 }
 
@@ -21,8 +22,8 @@ struct linear_system {
     int64_t cells[3];
     char *rhs = operand;
     const char *matrix = strsep(&rhs, ",");
-    if (parse_integers(matrix, 'x', cells, 3) == 3 ? matrix_generate(&a, cells, 3) : market_read_matrix(matrix, 3, &a))
-      b = rhs ? market_read_vector(rhs, matrix_length(&a)) : matrix_row_sums(&a);
+    if (parse_integers(matrix, 'x', cells, 3) == 3 ? grid_generate(&a, cells, 3) : read_matrix(matrix, 3, &a))
+      b = rhs ? read_vector(rhs, &a) : matrix_row_sums(&a);
     if (!b) std::exit(1);
   }
   linear_system(const linear_system &) = delete;

@@ -28,7 +28,8 @@ int main(void) {
   weft_device *device = weft_device_open(NULL);
   weft_stream *stream = weft_stream_create(device);
   assemble(1);
-  weft_ilu *ilu = weft_ilu_create(stream, &(weft_ilu_pattern){CELLS, 1, starts, columns}, NULL);
+  weft_ilu *ilu = weft_ilu_create(
+      stream, &(weft_ilu_pattern){.rows = CELLS, .block = 1, .starts = starts, .columns = columns}, NULL);
 
   const size_t entries = (size_t)starts[CELLS];
   weft_buffer *matrix = weft_buffer_create(device, WEFT_F64, entries);

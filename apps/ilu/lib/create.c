@@ -14,14 +14,13 @@ enum {
   SHARED_PADDING = 128,
   MOST_HELD = 12,
   HELD_NUMBERS = 54, /* what a sweep's registers hold; three blocks of any size are allowed too */
-  OVERHANG = 3,      /* numbers that a vector load may read past the last block */
-  MOST_ROWS = 1 << 29
+  OVERHANG = 3       /* numbers that a vector load may read past the last block */
 };
 
 /* See kernels/ilu/storage.weft. */
 typedef struct {
   int slice, width, held;
-  bool has_rest;
+  bool has_rest, is_regular;
   int32_t *rest;
   size_t slots;
 } layout;
@@ -32,10 +31,21 @@ static double now(void) {
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+static bool check_outgoing(const weft_ilu_pattern *pattern) {
+  if (pattern->outgoing < 0 || (pattern->outgoing && !pattern->outgoing_rows))
+    return ilu_refuse("the number of outgoing rows is negative, or their array is NULL");
+  for (const int32_t *row = pattern->outgoing_rows; row && row < pattern->outgoing_rows + pattern->outgoing; row++)
+    if (*row < 0 || *row >= pattern->rows)
+      return ilu_refuse("the outgoing row %d is not one of the pattern's %d", *row, pattern->rows);
+  return true;
+}
+
 static bool check_arguments(const weft_ilu_pattern *pattern, const weft_ilu_options *options) {
-  if (!pattern || !pattern->starts || !pattern->columns) return ilu_refuse("the pattern or one of its arrays is NULL");
-  if (pattern->rows < 1 || pattern->rows > MOST_ROWS)
-    return ilu_refuse("a pattern has 1 to %d block rows, not %d", MOST_ROWS, pattern->rows);
+  if (!pattern || !pattern->starts || (pattern->rows && !pattern->columns))
+    return ilu_refuse("the pattern or one of its arrays is NULL");
+  if (MIN(pattern->rows, pattern->ghosts) < 0 || MAX(pattern->rows, pattern->ghosts) > WEFT_ILU_MAX_ROWS)
+    return ilu_refuse("a pattern has 0 to %d block rows and as many ghosts, not %d and %d", WEFT_ILU_MAX_ROWS,
+                      pattern->rows, pattern->ghosts);
   if (pattern->block < 1 || pattern->block > WEFT_ILU_MAX_BLOCK)
     return ilu_refuse("a block has 1 to %d rows, not %d", WEFT_ILU_MAX_BLOCK, pattern->block);
   if (options->precision && options->precision != WEFT_F32 && options->precision != WEFT_F64)
@@ -44,7 +54,7 @@ static bool check_arguments(const weft_ilu_pattern *pattern, const weft_ilu_opti
       (unsigned)options->storage > WEFT_ILU_MIXED || (unsigned)options->schedule > WEFT_ILU_SINGLE ||
       (unsigned)options->shape > WEFT_ILU_WIDE || options->tile_rows < 0)
     return ilu_refuse("an option has a value that weft-ilu.h does not list");
-  return true;
+  return check_outgoing(pattern);
 }
 
 weft_ilu_schedule weft_ilu_fastest_schedule(const weft_device *device) {
@@ -80,7 +90,7 @@ static bool resolve_options(weft_ilu *ilu, tiling_goal *goal) {
 }
 
 static int32_t half_length(const ordered_pattern *a, int32_t row, bool upper) {
-  return upper ? a->starts[row + 1] - 1 - a->diagonals[row] : a->diagonals[row] - a->starts[row];
+  return upper ? a->ends[row] - 1 - a->diagonals[row] : a->diagonals[row] - a->starts[row];
 }
 
 /* The fixed slots are as many as leave a seventh of the matrix empty at most. Registers hold a few more. */
@@ -96,6 +106,7 @@ static void choose_width(layout *slots, const ordered_pattern *a, int block) {
     /* A slot that most halves leave empty costs every step time, too. */
     if (7 * empty > a->starts[a->rows] || shorter > a->rows) break;
   }
+  slots->is_regular = slots->width == slots->held && !slots->has_rest;
 }
 
 static bool lay_out(layout *slots, weft_ilu *ilu, const ordered_pattern *a, const tiling *plan) {
@@ -136,21 +147,33 @@ static bool load_kernels(weft_ilu *ilu, const layout *slots) {
   char defines[256];
   snprintf(defines, sizeof defines,
            "-DBLOCK=%d -DREAL_BITS=%zu -DFACTOR=%s -DINVERSE=%s -DITEMS=%d -DSLICE=%d -DWIDTH=%d -DHELD=%d "
-           "-DHAS_REST=%d -DKEPT=%d -DWAITS=%d -DREORDERED=%d",
+           "-DHAS_REST=%d -DREGULAR=%d -DKEPT=%d -DWAITS=%d -DREORDERED=%d",
            ilu->block, 8 * weft_type_size(options->precision),
            factor_type(options, false) == WEFT_F64 ? "double" : "float",
            factor_type(options, true) == WEFT_F64 ? "double" : "float", ilu->items, slots->slice, slots->width,
-           slots->held, slots->has_rest, count_kept(ilu, slots), options->schedule == WEFT_ILU_SINGLE,
-           options->ordering != WEFT_ILU_NATURAL);
+           slots->held, slots->has_rest, slots->is_regular, count_kept(ilu, slots),
+           options->schedule == WEFT_ILU_SINGLE, options->ordering != WEFT_ILU_NATURAL);
   ilu->module = weft_module_from_files(ilu->device, weft_ilu_kernels, "preconditioner.weft", defines);
   return ilu_made(ilu->factorise = weft_module_kernel(ilu->module, "factorise")) &&
          ilu_made(ilu->forward = weft_module_kernel(ilu->module, "forward")) &&
          ilu_made(ilu->backward = weft_module_kernel(ilu->module, "backward"));
 }
 
+/* Lists the rows that have ghosts, if `rows` is not NULL, and counts them. */
+static size_t list_border(const weft_ilu_pattern *natural, const ordered_pattern *a, int32_t *rows) {
+  size_t count = 0;
+  for (int32_t row = 0; natural->ghosts && row < natural->rows; row++) {
+    if (a->natural_ends[row] == natural->starts[row + 1]) continue;
+    if (rows) rows[count] = row;
+    count++;
+  }
+  return count;
+}
+
 /* Gives the time at which the arrays existed and their filling began. */
 static bool make_arrays(weft_ilu *ilu, const weft_ilu_pattern *natural, const ordered_pattern *a, const tiling *plan,
-                        const layout *slots, const int32_t *rows_by_position, double *allocated_at) {
+                        const layout *slots, const int32_t *rows_by_position, const int32_t *border,
+                        double *allocated_at) {
   const weft_ilu_options *options = &ilu->info.options;
   const size_t rows = (size_t)ilu->rows, entries = (size_t)ilu->entries, tiles = (size_t)plan->tile_count;
   const size_t area = (size_t)ilu->block * (size_t)ilu->block, padded = (size_t)ilu->padded_rows;
@@ -162,6 +185,9 @@ static bool make_arrays(weft_ilu *ilu, const weft_ilu_pattern *natural, const or
   } arrays[ARRAY_COUNT] = {
       [STARTS] = {WEFT_I32, rows + 1, natural->starts},
       [COLUMNS] = {WEFT_I32, entries, natural->columns},
+      [ENDS] = {WEFT_I32, ilu->ghosts ? rows : 0, a->natural_ends},
+      [BORDER_ROWS] = {WEFT_I32, list_border(natural, a, NULL), border},
+      [OUTGOING_ROWS] = {WEFT_I32, (size_t)natural->outgoing, natural->outgoing_rows},
       [ORDERED_STARTS] = {WEFT_I32, is_reordered * (rows + 1), a->starts},
       [ORDERED_COLUMNS] = {WEFT_I32, is_reordered * entries, a->columns},
       [ORDERED_ROWS] = {WEFT_I32, is_reordered * rows, plan->order},
@@ -172,34 +198,52 @@ static bool make_arrays(weft_ilu *ilu, const weft_ilu_pattern *natural, const or
       [STEPS] = {WEFT_U16, is_wide * rows, plan->steps},
       [TILES] = {weft_struct_type(sizeof(ilu_tile)), tiles, plan->tiles},
       [NEEDS] = {WEFT_I32, (size_t)plan->need_count, plan->needs},
-      [REST] = {WEFT_I32, 2 * padded + 1, slots->rest},
+      [REST] = {WEFT_I32, slots->is_regular ? 0 : 2 * padded + 1, slots->rest},
       [LINKS] = {WEFT_I32, slots->slots, NULL},
-      [PARTNERS] = {WEFT_I32, (size_t)slots->rest[padded], NULL},
+      [PARTNERS] = {WEFT_I32, (size_t)slots->rest[padded] - slots->is_regular * padded * (size_t)slots->width, NULL},
       [FACTORS] = {factor_type(options, false), slots->slots * area + OVERHANG, NULL},
       [INVERSES] = {factor_type(options, true), padded * area + OVERHANG, NULL},
       [TICKETS] = {WEFT_I32, 1, NULL},
       [SWEEP_FLAGS] = {WEFT_I32, tiles, NULL},
       [FACTOR_FLAGS] = {WEFT_I32, tiles, NULL},
       [SINGULAR_ROW] = {WEFT_I32, 1, NULL},
+      [SPREADS] = {WEFT_I32, 1, NULL},
       [NEVER_STOP] = {WEFT_I32, 1, NULL},
       [HALFWAY] = {options->precision, (is_wide && options->schedule == WEFT_ILU_SINGLE) * ilu->length, NULL},
-      [GRAPH_INPUT] = {options->precision, has_graph * ilu->length, NULL},
-      [GRAPH_OUTPUT] = {options->precision, has_graph * ilu->length, NULL},
+      [GRAPH_VECTOR] = {options->precision, has_graph * ilu->length, NULL},
   };
-  for (int k = 0; k < ARRAY_COUNT; k++) {
+  for (int k = 0; k < ARRAY_COUNT; k++)
     if (!ilu_made(ilu->arrays[k] = weft_buffer_create(ilu->device, arrays[k].type, arrays[k].count))) return false;
-    ilu->info.preconditioner_bytes += arrays[k].count * weft_type_size(arrays[k].type);
-  }
-  ilu->info.matrix_bytes = entries * area * weft_type_size(options->precision) + (entries + rows + 1) * sizeof(int32_t);
   *allocated_at = now();
   for (int k = 0; k < ARRAY_COUNT; k++)
     if (arrays[k].host && arrays[k].count)
-      weft_write(ilu->stream, ilu->arrays[k], arrays[k].host, arrays[k].count * weft_type_size(arrays[k].type));
+      weft_write_async(ilu->stream, ilu->arrays[k], arrays[k].host, arrays[k].count * weft_type_size(arrays[k].type));
   weft_fill(ilu->stream, weft_cast(ilu->arrays[HALFWAY], WEFT_U8), UINT8_MAX);
   weft_launch(ilu->stream, weft_module_kernel(ilu->module, "connect"), weft_range(tiles * (size_t)ilu->items),
               PATTERN_ARGUMENTS(ilu), options->method == WEFT_ILU_DILU, ilu->arrays[ROWS], ilu->arrays[LINKS],
-              ilu->arrays[PARTNERS]);
+              ilu->arrays[PARTNERS], ilu->arrays[SPREADS]);
   return ilu_ran(weft_stream_wait(ilu->stream));
+}
+
+static bool empty_array(weft_ilu *ilu, int which) {
+  weft_buffer_destroy(ilu->arrays[which]);
+  return ilu_made(ilu->arrays[which] = weft_buffer_create(ilu->device, WEFT_I32, 0));
+}
+
+/* Beside small blocks each index weighs. Only updates off the diagonal look up other rows than their own. */
+static bool trim_arrays(weft_ilu *ilu, const layout *slots) {
+  int32_t spreads;
+  if (!ilu_ran(weft_read(ilu->stream, ilu->arrays[SPREADS], &spreads, sizeof spreads))) return false;
+  return spreads || (empty_array(ilu, POSITIONS) && (!slots->is_regular || empty_array(ilu, DIAGONALS)));
+}
+
+static void count_bytes(weft_ilu *ilu) {
+  weft_ilu_info *info = &ilu->info;
+  info->matrix_bytes =
+      (size_t)ilu->entries * (size_t)(ilu->block * ilu->block) * weft_type_size(info->options.precision);
+  for (int k = 0; k < ARRAY_COUNT; k++)
+    *(k < ORDERED_STARTS ? &info->matrix_bytes : &info->preconditioner_bytes) +=
+        weft_buffer_count(ilu->arrays[k]) * weft_type_size(weft_buffer_type(ilu->arrays[k]));
 }
 
 static bool analyse(weft_ilu *ilu, const weft_ilu_pattern *pattern, tiling_goal goal) {
@@ -207,12 +251,13 @@ static bool analyse(weft_ilu *ilu, const weft_ilu_pattern *pattern, tiling_goal 
   ordered_pattern ordered;
   tiling plan = {0};
   layout slots = {0};
-  int32_t *natural_order = NULL;
+  int32_t *natural_order = NULL, *border = NULL;
   bool done = weft_ilu_order(&ordered, pattern, ilu->info.options.ordering) && weft_ilu_tile(&plan, &ordered, goal) &&
-              lay_out(&slots, ilu, &ordered, &plan) &&
+              lay_out(&slots, ilu, &ordered, &plan) && ilu_allocate(border, list_border(pattern, &ordered, NULL)) &&
               (!ordered.natural_rows || ilu_allocate(natural_order, (size_t)ilu->rows));
   for (int32_t position = 0; natural_order && position < ilu->rows; position++)
     natural_order[position] = ordered.natural_rows[plan.order[position]];
+  if (done) list_border(pattern, &ordered, border);
   ilu->natural_rows = ordered.natural_rows;
   ilu->level_starts = plan.level_starts;
   ilu->info.row_levels = plan.row_levels;
@@ -223,23 +268,27 @@ static bool analyse(weft_ilu *ilu, const weft_ilu_pattern *pattern, tiling_goal 
   const double planned_at = now();
   double allocated_at = planned_at;
   done = done && load_kernels(ilu, &slots) &&
-         make_arrays(ilu, pattern, &ordered, &plan, &slots, natural_order ? natural_order : plan.order, &allocated_at);
+         make_arrays(ilu, pattern, &ordered, &plan, &slots, natural_order ? natural_order : plan.order, border,
+                     &allocated_at);
   ilu->info.analysis_seconds = planned_at - start + now() - allocated_at;
+  done = done && trim_arrays(ilu, &slots);
+  if (done) count_bytes(ilu);
 
   ordered.natural_rows = plan.level_starts = NULL;
   weft_ilu_free_order(&ordered);
   weft_ilu_free_tiling(&plan);
   free(slots.rest);
   free(natural_order);
+  free(border);
   return done;
 }
 
 /* A graph names its buffers, so this one has its own, and serves any pair of the caller's. */
 static bool record_apply(weft_ilu *ilu) {
   if (ilu->info.options.schedule != WEFT_ILU_GRAPH) return true;
+  weft_buffer *vector = ilu->arrays[GRAPH_VECTOR];
   weft_record_begin(ilu->stream);
-  weft_ilu_launch_sweeps(ilu, weft_whole(ilu->arrays[NEVER_STOP]), weft_whole(ilu->arrays[GRAPH_INPUT]),
-                         weft_whole(ilu->arrays[GRAPH_OUTPUT]));
+  weft_ilu_launch_sweeps(ilu, weft_whole(ilu->arrays[NEVER_STOP]), weft_slice(vector, 0, 0), weft_whole(vector));
   return ilu_made(ilu->apply_graph = weft_record_end(ilu->stream));
 }
 
@@ -251,6 +300,7 @@ weft_ilu *weft_ilu_create(weft_stream *stream, const weft_ilu_pattern *pattern, 
                     .device = weft_stream_device(stream),
                     .info.options = chosen,
                     .rows = pattern->rows,
+                    .ghosts = pattern->ghosts,
                     .block = pattern->block,
                     .entries = pattern->starts[pattern->rows],
                     .length = (size_t)pattern->rows * (size_t)pattern->block};

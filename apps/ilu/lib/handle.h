@@ -10,12 +10,15 @@ extern const weft_file weft_ilu_kernels[];
 enum {
   STARTS,
   COLUMNS,
+  ENDS,        /* this and the next two exist only in a part of a system */
+  BORDER_ROWS, /* those with ghosts */
+  OUTGOING_ROWS,
   ORDERED_STARTS, /* this and the next three exist only in multicolour order */
   ORDERED_COLUMNS,
   ORDERED_ROWS,
   SOURCES,
   ROWS,
-  DIAGONALS,
+  DIAGONALS, /* this and the next are emptied if the factorisation can do without */
   POSITIONS,
   STEPS,
   TILES,
@@ -29,10 +32,10 @@ enum {
   SWEEP_FLAGS,
   FACTOR_FLAGS,
   SINGULAR_ROW,
+  SPREADS,
   NEVER_STOP,
   HALFWAY,
-  GRAPH_INPUT,
-  GRAPH_OUTPUT,
+  GRAPH_VECTOR,
   ARRAY_COUNT
 };
 
@@ -42,7 +45,7 @@ struct weft_ilu {
   weft_stream *stream;
   weft_device *device;
   weft_ilu_info info;
-  int32_t rows, padded_rows, block, entries, items;
+  int32_t rows, padded_rows, ghosts, block, entries, items;
   size_t length; /* of a vector */
   int32_t *level_starts, *natural_rows;
   weft_buffer *arrays[ARRAY_COUNT];
@@ -56,16 +59,24 @@ struct weft_ilu {
 };
 
 /* The first arguments of the kernels in pattern.weft and factor.weft. */
-#define PATTERN_ARGUMENTS(ilu)                                                                               \
-  (ilu)->padded_rows, (ilu)->arrays[TILES], ORDERED(ilu, ROWS), ORDERED(ilu, STARTS), ORDERED(ilu, COLUMNS), \
-      (ilu)->arrays[DIAGONALS], (ilu)->arrays[POSITIONS], (ilu)->arrays[REST]
+#define PATTERN_ARGUMENTS(ilu)                                                                  \
+  (ilu)->padded_rows, (ilu)->arrays[TILES], ORDERED(ilu, ROWS), ORDERED(ilu, STARTS),           \
+      weft_ilu_ends(ilu, (ilu)->natural_rows), ORDERED(ilu, COLUMNS), (ilu)->arrays[DIAGONALS], \
+      (ilu)->arrays[POSITIONS], (ilu)->arrays[REST]
 #define ORDERED(ilu, array) (ilu)->arrays[(ilu)->natural_rows ? ORDERED_##array : array]
+
+/* Where each row's entries end, or its ghosts begin: in natural order, or in that of the colours. */
+static inline weft_span weft_ilu_ends(const weft_ilu *ilu, bool by_colours) {
+  if (ilu->ghosts && !by_colours) return weft_whole(ilu->arrays[ENDS]);
+  return weft_slice(ilu->arrays[by_colours ? ORDERED_STARTS : STARTS], 1, (size_t)ilu->rows);
+}
 
 /* Each records a failure if it gives false. `what` names the span in the message. */
 bool weft_ilu_is_ready(const weft_ilu *ilu, bool needs_factors);
 bool weft_ilu_check_span(const weft_ilu *ilu, weft_span span, size_t count, const char *what);
 
-/* Queues the launches of z = M^-1 r, which do nothing if the int in `stop` is set. The stream keeps any failure. */
+/* Queues the launches of z = M^-1 r, which do nothing if the int in `stop` is set. An empty `r` stands for z itself.
+ * The stream keeps any failure. */
 weft_status weft_ilu_launch_sweeps(const weft_ilu *ilu, weft_span stop, weft_span r, weft_span z);
 
 /* Drops a solver's recorded iteration, which names the values; or all that it holds. */

@@ -9,7 +9,7 @@ void weft_ilu_sort_by_key(int32_t count, const int32_t *keys, int32_t key_count,
   for (int32_t i = 0; i < count; i++) sorted[starts[keys[i] + 1]++] = i;
 }
 
-static bool find_diagonals(ordered_pattern *a) {
+static bool find_diagonals(ordered_pattern *a, int32_t width) {
   if (a->starts[0] != 0) return ilu_refuse("the first row starts at %d, but entries count from 0", a->starts[0]);
   for (int32_t row = 0; row < a->rows; row++) {
     const int32_t start = a->starts[row], end = a->starts[row + 1];
@@ -18,8 +18,8 @@ static bool find_diagonals(ordered_pattern *a) {
     int32_t diagonal = start;
     for (int32_t entry = start, previous = -1; entry < end; previous = a->columns[entry++]) {
       const int32_t column = a->columns[entry];
-      if (column < 0 || column >= a->rows)
-        return ilu_fail(WEFT_ILU_INVALID, row, "block row %d has column %d, outside 0 to %d", row, column, a->rows - 1);
+      if (column < 0 || column >= width)
+        return ilu_fail(WEFT_ILU_INVALID, row, "block row %d has column %d, outside 0 to %d", row, column, width - 1);
       if (column <= previous)
         return ilu_fail(WEFT_ILU_INVALID, row, "the columns of block row %d do not ascend: %d follows %d", row, column,
                         previous);
@@ -29,6 +29,15 @@ static bool find_diagonals(ordered_pattern *a) {
       return ilu_fail(WEFT_ILU_MISSING_DIAGONAL, row, "block row %d, counted from 0, has no diagonal block", row);
     a->diagonals[row] = diagonal;
   }
+  return true;
+}
+
+static bool cut_off_ghosts(ordered_pattern *a) {
+  if (!ilu_allocate(a->natural_ends, (size_t)a->rows)) return false;
+  for (int32_t row = 0; row < a->rows; row++)
+    for (a->natural_ends[row] = a->starts[row + 1]; a->columns[a->natural_ends[row] - 1] >= a->rows;)
+      a->natural_ends[row]--;
+  a->ends = a->natural_ends;
   return true;
 }
 
@@ -58,7 +67,7 @@ static void permute(ordered_pattern *a, const transposed *by_column, int32_t *ne
   for (int32_t row = 0; row < a->rows; row++) {
     const int32_t natural = a->natural_rows[row];
     next[natural] = a->own_starts[row];
-    a->own_starts[row + 1] = a->own_starts[row] + (a->starts[natural + 1] - a->starts[natural]);
+    a->own_starts[row + 1] = a->own_starts[row] + (a->ends[natural] - a->starts[natural]);
   }
   for (int32_t column = 0; column < a->rows; column++) {
     const int32_t natural = a->natural_rows[column];
@@ -70,14 +79,15 @@ static void permute(ordered_pattern *a, const transposed *by_column, int32_t *ne
     }
   }
   a->starts = a->own_starts;
+  a->ends = a->own_starts + 1;
   a->columns = a->own_columns;
 }
 
-static bool order_by_colours(ordered_pattern *a) {
+static bool order_by_colours(ordered_pattern *a, int32_t width) {
   const size_t rows = (size_t)a->rows, entries = (size_t)a->starts[rows];
   transposed by_column = {0};
   int32_t *colours = NULL, *scratch = NULL, *colour_starts = NULL;
-  const bool has_room = ilu_allocate(by_column.starts, rows + 2) && ilu_allocate(by_column.entries, entries) &&
+  const bool has_room = ilu_allocate(by_column.starts, (size_t)width + 2) && ilu_allocate(by_column.entries, entries) &&
                         ilu_allocate(by_column.row_of, entries) && ilu_allocate(colours, rows) &&
                         ilu_allocate(scratch, rows + 1) && ilu_allocate(colour_starts, rows + 2) &&
                         ilu_allocate(a->natural_rows, rows) && ilu_allocate(a->natural_entries, entries) &&
@@ -85,7 +95,7 @@ static bool order_by_colours(ordered_pattern *a) {
   if (has_room) {
     for (int32_t row = 0; row < a->rows; row++)
       for (int32_t entry = a->starts[row]; entry < a->starts[row + 1]; entry++) by_column.row_of[entry] = row;
-    weft_ilu_sort_by_key((int32_t)entries, a->columns, a->rows, by_column.starts, by_column.entries);
+    weft_ilu_sort_by_key((int32_t)entries, a->columns, width, by_column.starts, by_column.entries);
     a->colours = colour_greedily(a, &by_column, colours, scratch);
     weft_ilu_sort_by_key(a->rows, colours, a->colours, colour_starts, a->natural_rows);
     permute(a, &by_column, scratch);
@@ -100,13 +110,17 @@ static bool order_by_colours(ordered_pattern *a) {
 }
 
 bool weft_ilu_order(ordered_pattern *ordered, const weft_ilu_pattern *pattern, weft_ilu_ordering ordering) {
-  *ordered = (ordered_pattern){.rows = pattern->rows, .starts = pattern->starts, .columns = pattern->columns};
-  return ilu_allocate(ordered->diagonals, (size_t)pattern->rows) && find_diagonals(ordered) &&
-         (ordering == WEFT_ILU_NATURAL || order_by_colours(ordered));
+  const int32_t width = pattern->rows + pattern->ghosts;
+  *ordered = (ordered_pattern){
+      .rows = pattern->rows, .starts = pattern->starts, .columns = pattern->columns, .ends = pattern->starts + 1};
+  return ilu_allocate(ordered->diagonals, (size_t)pattern->rows) && find_diagonals(ordered, width) &&
+         (!pattern->ghosts || cut_off_ghosts(ordered)) &&
+         (ordering == WEFT_ILU_NATURAL || order_by_colours(ordered, width));
 }
 
 void weft_ilu_free_order(ordered_pattern *ordered) {
   free(ordered->diagonals);
+  free(ordered->natural_ends);
   free(ordered->natural_rows);
   free(ordered->natural_entries);
   free(ordered->own_starts);

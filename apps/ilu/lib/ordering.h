@@ -1,4 +1,4 @@
-/* A checked pattern, in the order in which its rows are eliminated. */
+/* A checked pattern, without its ghosts, in the order in which its rows are eliminated. */
 #ifndef ILU_ORDERING_H
 #define ILU_ORDERING_H
 
@@ -7,7 +7,9 @@
 typedef struct {
   int32_t rows, colours;
   const int32_t *starts, *columns;
-  int32_t *diagonals; /* each row's diagonal entry */
+  const int32_t *ends;   /* of each row's entries: starts + 1, unless the row has ghosts */
+  int32_t *diagonals;    /* each row's diagonal entry */
+  int32_t *natural_ends; /* NULL without ghosts */
   /* These are NULL in natural order, where `starts` and `columns` are the caller's. */
   int32_t *natural_rows, *natural_entries, *own_starts, *own_columns;
 } ordered_pattern;

@@ -95,7 +95,7 @@ weft_status weft_ilu_launch_sweeps(const weft_ilu *ilu, weft_span stop, weft_spa
   tiles.range, tiles.first, ilu->padded_rows, stop, arrays[TILES], arrays[NEEDS], arrays[ROWS], arrays[STEPS], \
       arrays[REST], arrays[LINKS], arrays[FACTORS], arrays[INVERSES], arrays[TICKETS], arrays[SWEEP_FLAGS],    \
       arrays[HALFWAY], z
-    status = is_forward ? weft_launch(ilu->stream, ilu->forward, SWEEP_ARGUMENTS, r)
+    status = is_forward ? weft_launch(ilu->stream, ilu->forward, SWEEP_ARGUMENTS, r.count == 0, r)
                         : weft_launch(ilu->stream, ilu->backward, SWEEP_ARGUMENTS);
   }
   return status;
@@ -103,9 +103,9 @@ weft_status weft_ilu_launch_sweeps(const weft_ilu *ilu, weft_span stop, weft_spa
 
 static weft_status queue_apply(const weft_ilu *ilu, weft_span r, weft_span z) {
   if (!ilu->apply_graph) return weft_ilu_launch_sweeps(ilu, weft_whole(ilu->arrays[NEVER_STOP]), r, z);
-  weft_copy(ilu->stream, ilu->arrays[GRAPH_INPUT], r);
+  weft_copy(ilu->stream, ilu->arrays[GRAPH_VECTOR], r);
   weft_replay(ilu->stream, ilu->apply_graph);
-  return weft_copy(ilu->stream, z, ilu->arrays[GRAPH_OUTPUT]);
+  return weft_copy(ilu->stream, z, ilu->arrays[GRAPH_VECTOR]);
 }
 
 static bool are_apart(weft_span r, weft_span z) {

@@ -61,7 +61,7 @@ static int find_far_magnitude(const ordered_pattern *a) {
   double counts[MAGNITUDES] = {0}, count = 0, sum = 0;
   for (uint64_t sample = 0; sample < SAMPLED_ROWS; sample++) {
     const int32_t row = (int32_t)(sample * 2654435761U % (uint64_t)a->rows);
-    const int32_t end = (int32_t)MIN(a->starts[row + 1], (int64_t)a->starts[row] + 2 * LONG_HALF);
+    const int32_t end = (int32_t)MIN(a->ends[row], (int64_t)a->starts[row] + 2 * LONG_HALF);
     for (int32_t entry = a->starts[row]; entry < end; entry++)
       if (abs(a->columns[entry] - row) > 1) counts[magnitude(abs(a->columns[entry] - row))]++;
   }
@@ -103,7 +103,7 @@ static int32_t measure_line(const ordered_pattern *a, const point *strides, poin
 
 static void place_rows(workshop *shop) {
   const ordered_pattern *a = shop->a;
-  const int32_t *starts = a->starts, *columns = a->columns, *diagonals = a->diagonals;
+  const int32_t *ends = a->ends, *columns = a->columns, *diagonals = a->diagonals;
   const int far = find_far_magnitude(a);
   point strides[MAGNITUDES], *points = shop->points, extent = {{0}}, start;
   for (int bits = 0; bits < MAGNITUDES; bits++)
@@ -115,7 +115,7 @@ static void place_rows(workshop *shop) {
     for (; row < end; row++) {
       const point here = {{start.at[0] + (row - first), start.at[1], start.at[2], points[row].at[LEVEL]}};
       points[row] = here;
-      for (int32_t entry = starts[row + 1] - 1; entry > diagonals[row] && columns[entry] >= end; entry--)
+      for (int32_t entry = ends[row] - 1; entry > diagonals[row] && columns[entry] >= end; entry--)
         points[columns[entry]] = beyond(points[columns[entry]], here, strides[magnitude(columns[entry] - row)]);
     }
     extent = beyond(extent, points[end - 1], (point){{0}});
@@ -164,7 +164,7 @@ static int32_t key_all_alike(workshop *shop) {
 /* ---- Pieces ---- */
 
 static bool is_long(const ordered_pattern *a, int32_t row) {
-  return MAX(a->diagonals[row] - a->starts[row], a->starts[row + 1] - 1 - a->diagonals[row]) > LONG_HALF;
+  return MAX(a->diagonals[row] - a->starts[row], a->ends[row] - 1 - a->diagonals[row]) > LONG_HALF;
 }
 
 /* The keys ascend along dependencies, and so do the rows of one key. Hence so do the pieces. */
@@ -185,7 +185,7 @@ static void cut(workshop *shop, const int32_t *key_starts, int32_t key_count, in
 
 /* Gives the number of steps. Each row's turn comes after those of its neighbours in the piece that precede it. */
 static int32_t find_steps(workshop *shop, int32_t number) {
-  const int32_t *starts = shop->a->starts, *columns = shop->a->columns, *piece_of = shop->keys;
+  const int32_t *starts = shop->a->starts, *ends = shop->a->ends, *columns = shop->a->columns, *piece_of = shop->keys;
   const piece *it = &shop->pieces[number];
   uint16_t *steps = shop->steps;
   int32_t last = 0;
@@ -196,7 +196,7 @@ static int32_t find_steps(workshop *shop, int32_t number) {
     for (int32_t entry = starts[row]; entry < diagonal; entry++)
       if (piece_of[columns[entry]] == number) step = MAX(step, steps[columns[entry]] + 1);
     steps[row] = (uint16_t)step;
-    for (int32_t entry = diagonal + 1; entry < starts[row + 1]; entry++)
+    for (int32_t entry = diagonal + 1; entry < ends[row]; entry++)
       if (piece_of[columns[entry]] == number) steps[columns[entry]] = (uint16_t)MAX(steps[columns[entry]], step + 1);
     last = MAX(last, step);
   }
@@ -205,11 +205,11 @@ static int32_t find_steps(workshop *shop, int32_t number) {
 
 /* Lists the other pieces that a piece's rows name, from needs[count] on. Gives the new count. */
 static int32_t find_needs(workshop *shop, int32_t number, int32_t count) {
-  const int32_t *starts = shop->a->starts, *columns = shop->a->columns, *piece_of = shop->keys;
+  const int32_t *starts = shop->a->starts, *ends = shop->a->ends, *columns = shop->a->columns, *piece_of = shop->keys;
   piece *pieces = shop->pieces;
   pieces[number].last_needed_by = number + 1;
   for (int32_t k = pieces[number].first, end = k + pieces[number].count; k < end; k++) {
-    for (int32_t entry = starts[shop->sorted[k]], row_end = starts[shop->sorted[k] + 1]; entry < row_end; entry++) {
+    for (int32_t entry = starts[shop->sorted[k]], row_end = ends[shop->sorted[k]]; entry < row_end; entry++) {
       const int32_t other = piece_of[columns[entry]];
       if (pieces[other].last_needed_by == number + 1) continue;
       pieces[other].last_needed_by = number + 1;
@@ -351,6 +351,7 @@ bool weft_ilu_tile(tiling *plan, const ordered_pattern *pattern, tiling_goal goa
   const size_t rows = (size_t)pattern->rows;
   workshop shop = {.a = pattern, .goal = goal};
   *plan = (tiling){0};
+  if (!rows) return ilu_allocate(plan->level_starts, 1);
   /* Of the room for pieces and needs only the part in use is ever touched. */
   bool done = ilu_allocate(shop.points, rows) && ilu_allocate(shop.keys, rows) && ilu_allocate(shop.sorted, rows) &&
               ilu_allocate(shop.steps, goal.is_wide ? rows : 0) && ilu_reserve(shop.pieces, rows) &&

@@ -1,0 +1,21 @@
+/* weft-ilu's fast reader and writer of numbers, against strtod. */
+#include "ilu/decimal.h"
+
+#include <string.h>
+
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  char *text = strndup((const char *)data, size), printed[DECIMAL_BYTES];
+  double value;
+  const char *end = text ? scan_decimal(text, &value) : NULL;
+  if (end) {
+    text[end - text] = '\0';
+    char *mark = strpbrk(text, "dD");
+    if (mark) *mark = 'e';
+    REQUIRE(value == strtod(text, NULL));
+    REQUIRE(print_decimal(value, printed) == (int)strlen(printed) && value == strtod(printed, NULL));
+  }
+  free(text);
+  return 0;
+}
