@@ -39,7 +39,7 @@ PYTHON=$ac_cv_path_PYTHON
 WEFT_MPI
 
 dnl Each program, and the libraries that it needs beyond Jansson.
-WEFT_PROGRAM([TOOL], [weft], [])
+WEFT_PROGRAM([TOOL], [weft], [csv])
 WEFT_PROGRAM([GEODESIC], [weft-geodesic], [csv libpng cfitsio mpi])
 WEFT_PROGRAM([ENSEMBLE], [weft-ensemble], [csv mpi])
 WEFT_PROGRAM([MPM], [weft-mpm], [csv libpng hdf5 inih mpi])

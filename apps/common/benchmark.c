@@ -145,6 +145,7 @@ bool benchmark_time(benchmark *bench, const benchmark_case *it) {
   if (!benchmark_includes(bench, it->name)) return true;
   weft_device *device = weft_stream_device(it->stream);
   timing clock = {.it = it, .start = weft_event_create(device), .end = weft_event_create(device), .runs = 1};
+  bench->units = weft_device_traits(device)->units;
   double first;
   bool works = ((clock.start && clock.end) || complain_weft()) && take_sample(&clock, &first);
   const bool is_right = works && (it->check(it->context) || complain("%s gives a wrong result", it->name));
@@ -193,7 +194,7 @@ static void parse(benchmark *bench, const option_spec *options, const char *exam
 }
 
 int benchmark_main(bool (*run_cases)(benchmark *), const option_spec *options, void *context, int argc, char **argv) {
-  benchmark bench = {.scale = 1, .seconds = 0.1, .context = context, .all_right = true};
+  benchmark bench = {.scale = 1, .seconds = BENCHMARK_SECONDS, .context = context, .all_right = true};
   char example[128];
   snprintf(example, sizeof example, "%s --bench small --precision f32", program_invocation_short_name);
   parse(&bench, options, example, argc, argv);
@@ -202,7 +203,9 @@ int benchmark_main(bool (*run_cases)(benchmark *), const option_spec *options, v
   bool done = run_cases(&bench);
   if (done && bench.only.count && !json_array_size(bench.results)) done = complain("--only names no case");
   if (bench.line.json)
-    done = print_json(json_pack("{s:i s:O}", "version", BENCHMARK_VERSION, "results", bench.results)) && done;
+    done = print_json(json_pack("{s:i s:i s:O}", "version", BENCHMARK_VERSION, "units", bench.units, "results",
+                                bench.results)) &&
+           done;
   json_decref(bench.results);
   free(bench.only.items);
   return finish(done && bench.all_right);

@@ -16,6 +16,7 @@
 #include "options.h"
 
 enum { BENCHMARK_VERSION = 1 }; /* of the JSON */
+#define BENCHMARK_SECONDS 0.1   /* for each case, by default */
 
 typedef enum {
   BENCHMARK_TINY,  /* a few groups, run once and not timed: for a simulator such as Oclgrind */
@@ -35,6 +36,7 @@ typedef struct {
   double seconds;
   text_list only;
   json_t *results;
+  int units; /* the device's */
   bool all_right;
 } benchmark;
 

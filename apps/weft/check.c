@@ -32,39 +32,70 @@ static bool print_findings(const findings *found, bool as_json) {
   return !as_json || print_json(list);
 }
 
-/* Without a range, only the source is read. */
-static bool parse_source_alone(job *work, command_spec command, int argc, char **argv) {
+static const command_spec COMMAND = {
+    .operands = "FILE [KERNEL --range X[xY[xZ]] NAME=VALUE...]",
+    .least = 1,
+    .most = 1,
+    .summary = "Looks for unportable code in a file and, given a kernel as for 'weft run', for bad indices and races.",
+    .details =
+        "With --program the operands, after --, are a command, and all the kernels that it launches are watched.",
+    .example = "weft check saxpy.weft saxpy --range 100 a=2 x=random:100 y=zeros:100\n"
+               "weft check --program -- weft-spin --bench tiny"};
+
+static bool has_option(const char *name, int argc, char **argv) {
+  for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+    if (strncmp(argv[i], name, strlen(name)) == 0) return true;
+  return false;
+}
+
+static void refuse_device(const command_line *line) {
+  if (line->device) usage_error("check runs on no device of this machine");
+}
+
+static bool check_program(findings *found, command_line *line, int argc, char **argv) {
+  command_spec command = COMMAND;
+  command.operands = "--program -- COMMAND [ARGUMENT...]";
+  command.most = -1;
+  command.options = (option_spec[]){{"program", NULL, "watch a command's kernels", .flag = &(bool){false}}, {0}};
+  *line = parse_command(&command, argc, argv);
+  refuse_device(line);
+  return simulate_program(found, (const char *const *)line->operands);
+}
+
+static bool check_source(findings *found, command_line *line, int argc, char **argv) {
   source_options source;
-  command.operands = "FILE [KERNEL --range X[xY[xZ]] NAME=VALUE...]";
-  command.least = command.most = 1;
+  command_spec command = COMMAND;
   command.options = source_table(&source);
-  *work = (job){.line = parse_command(&command, argc, argv)};
-  work->path = work->line.operands[0];
-  return (work->options = source_finish(&source));
+  *line = parse_command(&command, argc, argv);
+  refuse_device(line);
+  char *options = source_finish(&source);
+  const bool done = options && inspect_source(found, line->operands[0], options);
+  free(options);
+  return done;
+}
+
+static bool check_kernel(findings *found, command_line *line, int argc, char **argv) {
+  job work;
+  bool done = job_parse(&work, COMMAND, 0, argc, argv);
+  *line = work.line;
+  refuse_device(line);
+  done = done && inspect_source(found, work.path, work.options) && (found->may_hang || simulate(found, &work));
+  if (done && found->groups_talk) notify("races between groups were not looked for, as the file uses load_acquire");
+  job_free(&work);
+  return done;
 }
 
 int check_command(int argc, char **argv) {
-  const command_spec command = {
-      .summary =
-          "Looks for unportable code in a file and, given a kernel as for 'weft run', for bad indices and races.",
-      .example = "weft check saxpy.weft saxpy --range 100 a=2 x=random:100 y=zeros:100",
-      .options = (option_spec[]){{0}}};
-  bool runs = false;
-  for (int i = 1; i < argc; i++) runs |= strncmp(argv[i], "--range", strlen("--range")) == 0;
-  job work;
   findings found = {0};
-  bool done = runs ? job_parse(&work, command, 0, argc, argv) : parse_source_alone(&work, command, argc, argv);
-  if (work.line.device) usage_error("check runs on no device of this machine");
-  done =
-      done && inspect_source(&found, work.path, work.options) && (!runs || found.may_hang || simulate(&found, &work));
-  if (done && runs && found.groups_talk)
-    notify("races between groups were not looked for, as the file uses load_acquire");
-  if (done || found.count) done = print_findings(&found, work.line.json) && done && !found.count;
+  command_line line;
+  bool done = has_option("--program", argc, argv) ? check_program(&found, &line, argc, argv)
+              : has_option("--range", argc, argv) ? check_kernel(&found, &line, argc, argv)
+                                                  : check_source(&found, &line, argc, argv);
+  if (done || found.count) done = print_findings(&found, line.json) && done && !found.count;
   for (size_t i = 0; i < found.count; i++) {
     free(found.items[i].place);
     free(found.items[i].text);
   }
   free(found.items);
-  job_free(&work);
   return finish(done);
 }

@@ -7,5 +7,6 @@ int run_command(int argc, char **argv);
 int compare_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int compile_command(int argc, char **argv);
+int bench_command(int argc, char **argv);
 
 #endif

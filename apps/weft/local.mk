@@ -5,6 +5,11 @@ endif
 weft_CPPFLAGS = $(APP_CPPFLAGS) $(TOOL_CFLAGS)
 weft_LDADD = $(APP_LDADD) $(TOOL_LIBS)
 weft_SOURCES = \
+  apps/weft/bench/basics.c apps/weft/bench/basics.h apps/weft/bench/kernel_cases.c apps/weft/bench/runtime_cases.c \
+  apps/weft/bench/command.c \
+  apps/weft/bench/sheet.c apps/weft/bench/sheet.h \
+  apps/weft/bench/html.c apps/weft/bench/print.c apps/weft/bench/regressions.c \
+  apps/weft/bench/survey.c apps/weft/bench/survey.h \
   apps/weft/check.c apps/weft/findings.h apps/weft/inspect.c apps/weft/simulate.c \
   apps/weft/external.c apps/weft/external.h \
   apps/weft/commands.h \
@@ -17,10 +22,18 @@ weft_SOURCES = \
   apps/weft/run.c \
   apps/weft/source.c apps/weft/source.h \
   apps/weft/trial.c apps/weft/trial.h
+
+BENCH_KERNELS = kernels/bench/inputs.h kernels/bench/kernels.weft
+nodist_weft_SOURCES = apps/weft/embedded.c
+CLEANFILES += apps/weft/embedded.c
+apps/weft/embedded.c: $(BENCH_KERNELS) build-aux/weft-embed
+	$(AM_V_GEN)$(MKDIR_P) apps/weft && \
+	  $(EMBED) bench_kernels $(srcdir)/kernels/bench $(BENCH_KERNELS:kernels/bench/%=%) >$@.tmp && mv $@.tmp $@
+
 if BUILD_TOOL
-TESTS += t/52-tool.py t/53-tuning.py t/54-check.py
+TESTS += t/52-tool.py t/53-tuning.py t/54-check.py t/55-bench.py t/56-simulated.py t/57-charts.py
 endif
-EXTRA_DIST += t/52-tool.py t/53-tuning.py t/54-check.py t/52-tool.weft
+EXTRA_DIST += $(BENCH_KERNELS) t/52-tool.py t/53-tuning.py t/54-check.py t/55-bench.py t/56-simulated.py t/57-charts.py t/52-tool.weft
 
 if BUILD_TOOL
 check_PROGRAMS += t/bench-driver

@@ -18,7 +18,7 @@ static bool is_wefts(const char *place) {
 }
 
 static bool add_message(findings *found, const message *it) {
-  if (!*it->heading) return true;
+  if (!*it->heading || strstr(it->heading, "suppressing further errors")) return true;
   const char *memory = strstr(it->heading, "local memory")    ? "shared memory"
                        : strstr(it->heading, "global memory") ? "a buffer"
                                                               : "a variable";
@@ -64,28 +64,45 @@ static bool read_log(findings *found, FILE *log) {
   return added && add_message(found, &current);
 }
 
-bool simulate(findings *found, job *work) {
+/* Makes Oclgrind the only driver of this process and its children. */
+static bool choose_simulator(nameless_file *log, bool finds_unwritten) {
   const char *driver = getenv("WEFT_OCLGRIND");
   if (!driver || !*driver) driver = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
   if (access(driver, R_OK) != 0)
     return complain("check needs Oclgrind's driver, %s; WEFT_OCLGRIND can name another", driver);
-  nameless_file log;
-  if (!nameless_open(&log, "", 0)) return false;
+  if (!nameless_open(log, "", 0)) return false;
   /* The simulator cannot load `restrict`, and its binaries are not for the cache. */
   const char *const settings[][2] = {{"OCL_ICD_VENDORS", driver},
-                                     {"OCLGRIND_LOG", log.path},
+                                     {"OCLGRIND_LOG", log->path},
                                      {"OCLGRIND_DATA_RACES", "1"},
                                      {"OCLGRIND_UNIFORM_WRITES", "1"},
-                                     {"OCLGRIND_UNINITIALIZED", "1"},
+                                     {"OCLGRIND_UNINITIALIZED", finds_unwritten ? "1" : "0"},
                                      {"OCLGRIND_MAX_ERRORS", "100000"},
                                      {"OCLGRIND_BUILD_OPTIONS", "-D__restrict= -fno-caret-diagnostics"},
-                                     {"WEFT_CACHE", "/dev/null"}};
+                                     {"WEFT_CACHE", "/dev/null"},
+                                     {"WEFT_DEVICE", "opencl"}};
   for (size_t i = 0; i < COUNT_OF(settings); i++) setenv(settings[i][0], settings[i][1], 1);
   unsetenv("OCL_ICD_FILENAMES");
+  return true;
+}
+
+bool simulate(findings *found, job *work) {
+  nameless_file log;
+  if (!choose_simulator(&log, true)) return false;
   trial outcome;
   const bool ran = trial_run(&outcome, work, "opencl") || (outcome.error && complain("%s", outcome.error));
   const bool done = read_log(found, log.stream) && ran && job_save(work, outcome.results);
   trial_free(&outcome, work);
+  fclose(log.stream);
+  return done;
+}
+
+bool simulate_program(findings *found, const char *const *words) {
+  nameless_file log;
+  /* After a fill, or a write to a part of a buffer, the simulator would take the rest of it for unwritten. */
+  if (!choose_simulator(&log, false)) return false;
+  const bool ran = run_external("check", words, stderr);
+  const bool done = read_log(found, log.stream) && ran;
   fclose(log.stream);
   return done;
 }

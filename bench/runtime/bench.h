@@ -15,8 +15,8 @@
 
 inline weft_device *device;
 inline weft_stream *stream;
-inline weft_module *kernels;
-inline std::string folder; // of this file
+inline weft_module *kernels[2]; // in f64 and f32
+inline std::string folder;      // of this file
 
 inline void require(bool holds, const std::string &what) {
   if (holds) return;
@@ -25,12 +25,16 @@ inline void require(bool holds, const std::string &what) {
 }
 
 inline void finish() { require(weft_stream_wait(stream) == WEFT_OK, "a stream"); }
-inline weft_kernel *kernel(const char *name) { return weft_module_kernel(kernels, name); }
+template <class T = double> weft_kernel *kernel(const char *name) {
+  return weft_module_kernel(kernels[sizeof(T) == 4], name);
+}
 
 inline void open_device(const char *spec) {
   weft_device_close(device);
   stream = weft_stream_create(device = weft_device_open(spec));
-  require(kernels = weft_module_load(device, (folder + "/kernels.weft").c_str(), nullptr), "loading");
+  const std::string path = folder + "/../../kernels/bench/kernels.weft";
+  for (const int i : {0, 1})
+    require(kernels[i] = weft_module_load(device, path.c_str(), i ? "-Dreal=float" : "-Dreal=double"), "loading");
   const weft_traits *traits = weft_device_traits(device);
   std::printf("\n%s: %s, %d units of %d lanes\n", spec, traits->info.name, traits->units, traits->lanes);
   std::printf("%-44s %12s %12s %8s\n", "", "Weft, us", "other, us", "speed");
@@ -148,13 +152,13 @@ inline void race_kernels(const timer &time, const baselines &by_hand, long lengt
   race_kernel<float>(
       time, "transpose f32", square, square * square, 2,
       [&](auto a, auto, auto b) {
-        weft_launch(stream, kernel("transpose"), weft_range(square, square / rows), square, a, b);
+        weft_launch(stream, kernel<float>("transpose"), weft_range(square, square / rows), square, a, b);
       },
       [&](auto a, auto, auto b) { by_hand.transpose(square, a, b); });
   race_kernel<float>(
       time, "tiled matmul f32", product, product * product, 0,
       [&](auto a, auto b, auto c) {
-        weft_launch(stream, kernel("matmul"), weft_range(product, product), product, a, b, c);
+        weft_launch(stream, kernel<float>("matmul"), weft_range(product, product), product, a, b, c);
       },
       [&](auto a, auto b, auto c) { by_hand.matmul(product, a, b, c); });
 }

@@ -19,7 +19,7 @@ static void stencil(long n, const double *__restrict u, double *__restrict v) {
     for (long y = 1; y < n - 1; y++)
 #pragma omp simd
       for (long i = (z * n + y) * n + 1; i < (z * n + y + 1) * n - 1; i++)
-        v[i] = 0.4 * u[i] + 0.1 * (u[i - 1] + u[i + 1] + u[i - n] + u[i + n] + u[i - n * n] + u[i + n * n]);
+        v[i] = 0.25 * u[i] + 0.125 * (u[i - 1] + u[i + 1] + u[i - n] + u[i + n] + u[i - n * n] + u[i + n * n]);
 }
 
 static void transpose(long n, const float *__restrict a, float *__restrict b) {
@@ -152,7 +152,7 @@ static void simd() {
   const result times =
       race_timed([&] { weft_launch(stream, kernel("functions"), weft_range(n), x.buffer, ours.buffer); },
                  [&, in = x.pointer(), out = theirs.pointer()] {
-                   for (long i = 0; i < n; i++) out[i] = std::sin(in[i]) + std::exp(in[i]) + std::log(in[i]);
+                   for (long i = 0; i < n; i++) out[i] = std::sin(in[i]) + std::exp(in[i]) + std::log(std::abs(in[i]));
                  });
   require_same(ours, theirs, 2e-15, "functions");
   print("sin + exp + log f64; other: scalar libm", times);

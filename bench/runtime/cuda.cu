@@ -17,7 +17,7 @@ __global__ void stencil(long n, const double *__restrict__ u, double *__restrict
   const int x = blockIdx.x * blockDim.x + threadIdx.x + 1, y = blockIdx.y * blockDim.y + threadIdx.y + 1;
   const long i = ((blockIdx.z + 1) * n + y) * n + x;
   if (x < n - 1 && y < n - 1)
-    v[i] = 0.4 * u[i] + 0.1 * (u[i - 1] + u[i + 1] + u[i - n] + u[i + n] + u[i - n * n] + u[i + n * n]);
+    v[i] = 0.25 * u[i] + 0.125 * (u[i - 1] + u[i + 1] + u[i - n] + u[i + n] + u[i - n * n] + u[i + n * n]);
 }
 
 __global__ void transpose(long n, const float *__restrict__ a, float *__restrict__ b) {

@@ -20,3 +20,4 @@ bench-cpu bench-cuda: bench-%: bench/runtime/%
 
 CLEANFILES += bench/runtime/cpu bench/runtime/cpu-0.o bench/runtime/cpu-1.o bench/runtime/cuda
 EXTRA_DIST += bench/runtime
+EXTRA_DIST += bench/charts.py

@@ -1,0 +1,224 @@
+"""weft bench: its timer, its own cases, programs that go wrong, and the files that it writes, merges and compares."""
+
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from html.parser import HTMLParser
+from pathlib import Path
+
+import tap
+
+TRICKY = "=1+1</td><script>alert('\"%s\"')</script>&amp; é"
+
+
+def result(name, seconds=1e-3, **more):
+    return {
+        "program": "weft",
+        "name": name,
+        "precision": "f32",
+        "size": "large",
+        "status": "right",
+        "seconds": seconds,
+        **more,
+    }
+
+
+def save(path, results, **device):
+    entry = {"machine": "here", "spec": "cpu", "name": "A chip", "units": 2, "results": results, **device}
+    Path(path).write_text(json.dumps({"format": "weft-bench", "version": 1, "devices": [entry]}))
+    return path
+
+
+def rows_of(*words, status=0):
+    return list(csv.DictReader(tap.run("weft", "bench", *words, "--csv", "-", status=status).stdout.splitlines()))
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(Path(path).read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def install(**scripts):
+    """A copy of the tool in this folder, beside shell scripts that stand for the applications."""
+    shutil.copy(tap.BUILD / "weft", "weft")
+    for name, script in scripts.items():
+        Path(f"weft-{name}").write_text(f"#!/bin/sh\n{script}\n")
+        Path(f"weft-{name}").chmod(0o755)
+    return Path("weft").resolve()
+
+
+def test_the_timer_takes_a_median_and_leaves_out_resets():
+    done = tap.run(
+        "t/bench-driver", "--bench", "small", "--device", "cpu", "--seconds", 0.5, "--json", status=1, says="not 42"
+    )
+    wrong, nap, absent = json.loads(done.stdout)["results"]
+    assert (wrong["status"], wrong["seconds"]) == ("wrong", None)
+    assert nap["status"] == "right" and nap["samples"] >= 3 and 0.002 <= nap["seconds"] < 0.02, nap
+    assert (absent["status"], absent["reason"]) == ("skipped", "it is not here")
+    tap.run("t/bench-driver", "--bench", "small", "--device", "cpu", "--only", "nothing", status=1, says="no case")
+
+
+def test_the_tools_cases_are_right_at_a_ragged_size():
+    for device in tap.devices(quick=True):
+        for precision in "f32", "f64":
+            words = ["--device", device, "--precision", precision, "--scale", 1.37, "--seconds", 0, "--json"]
+            results = json.loads(tap.run("weft", "--bench", "small", *words).stdout)["results"]
+            assert len(results) == 16 and all(it["status"] == "right" and it["seconds"] > 0 for it in results), results
+
+
+def test_a_run_is_saved_and_shown_again():
+    words = ["--program", "weft", "--device", "cpu", "--size", "small", "--precision", "f32", "--seconds", 0]
+    shown = tap.run("weft", "bench", *words, "--machine", TRICKY, "-o", "run.json").stdout
+    assert "roofline: " in shown and "GB/s" in shown and "multiply-add" in shown
+    assert tap.run("weft", "bench", "run.json").stdout == shown
+    (device,) = json.loads(Path("run.json").read_text())["devices"]
+    assert device["machine"] == TRICKY and device["units"] >= 1
+    assert {it["name"] for it in device["results"] if it["size"] == "large"} == {"copy", "triad", "sum", "multiply-add"}
+
+
+def test_programs_that_go_wrong_do_not_stop_the_others():
+    tool = install(
+        ensemble="echo last words >&2; kill -SEGV $$",
+        geodesic="exec sleep 600",
+        ilu="echo no memory >&2; exit 1",
+        mpm="echo this is no JSON",
+        spin=f'exec "{tap.BUILD}/t/bench-driver" "$@"',
+    )
+    programs = [f"--program=weft-{name}" for name in ("ensemble", "geodesic", "ilu", "mpm", "spin")]
+    words = ["--device", "cpu,cpu", "--size", "tiny", "--timeout", 2, "-o", "run.json", "--html", "run.html"]
+    shown = tap.run(tool, "bench", *programs, *words, status=1).stdout
+    first, second = json.loads(Path("run.json").read_text())["devices"]
+    assert first["results"] == second["results"]
+    found = [(it["program"][5:], it["status"]) for it in first["results"] if it["precision"] == "f32"]
+    expected = [("ensemble", "crashed"), ("geodesic", "hung"), ("ilu", "failed"), ("mpm", "failed")]
+    assert found == [*expected, ("spin", "wrong"), ("spin", "right"), ("spin", "skipped")], found
+    for text in shown, Page("run.html").text:
+        assert all(words in text for words in ("last words; Segmentation fault", "no memory", "--timeout", "not 42")), (
+            text
+        )
+
+
+def test_an_interrupt_ends_the_child_and_keeps_older_results():
+    tool = install(spin="echo $$ >child.tmp; mv child.tmp child; exec sleep 600")
+    Path("run.json").write_text("older")
+    words = ["bench", "--program", "weft-spin", "--device", "cpu", "--size", "tiny", "-o", "run.json"]
+    with subprocess.Popen([tool, *words], stderr=subprocess.DEVNULL) as process:
+        while not Path("child").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert not os.path.exists(f"/proc/{int(Path('child').read_text())}") and Path("run.json").read_text() == "older"
+
+
+def test_the_share_of_the_roofline():
+    peaks = [result("copy", bytes=1e8), result("triad", bytes=5e7), result("multiply-add", operations=1e9)]
+    cases = [
+        result("by memory", 4e-3, bytes=1e8, operations=1e8),
+        result("by arithmetic", 4e-3, bytes=1e8, operations=2e9),
+        result("with no peak", operations=1e9, precision="f64"),
+        result("wrong", bytes=1e8, status="wrong"),
+    ]
+    shares = [it["roofline_share"] for it in rows_of(save("run.json", peaks + cases), status=1)]
+    assert shares == ["1", "0.5", "1", "0.25", "0.5", "", ""], shares
+
+
+def test_machines_merge_into_one_page():
+    first = save("a.json", [result("copy", bytes=1e8, problem="n"), result("multiply-add", operations=1e9, bytes=1)])
+    second = save(
+        "b.json", [result("sort"), result("copy", 4e-3, problem="n"), result("copy", problem="m")], machine="far"
+    )
+    shown = tap.run("weft", "bench", first, second, "--html", "both.html", "-o", "both.json").stdout
+    lines = [line.split() for line in shown.splitlines() if line.startswith("  copy")]
+    assert [[word for word in line if word in ("1.00", "4.00", "-")] for line in lines] == [
+        ["1.00", "4.00"],
+        ["-", "1.00"],
+    ]
+    assert tap.run("weft", "bench", "both.json").stdout == shown
+    tags = Page("both.html").tags
+    widths = [it["style"].split(";")[0] for tag, it in tags if tag == "div" and "style" in it]
+    assert widths[:2] == ["width:100.0%", "width:25.0%"] and [tag for tag, _ in tags].count("circle") == 1
+    assert not any("src" in it or "href" in it for _, it in tags)
+
+
+def test_names_stay_text():
+    odd = result(TRICKY, program=TRICKY, problem=TRICKY, variant=TRICKY, unit=TRICKY, items=1, bytes=1, operations=1)
+    failed = result("a\x1b[2J\x9b\nb", status="failed", reason=TRICKY)
+    peaks = [result("copy", bytes=1e8), result("multiply-add", operations=1e9)]
+    save("run.json", [odd, failed, *peaks], machine=TRICKY, name=TRICKY, spec=TRICKY, date=TRICKY)
+    shown = tap.run("weft", "bench", "run.json", "--html", "run.html", "-o", "copy.json", status=1).stdout
+    assert "\x1b" not in shown and "\x9b" not in shown
+    page = Page("run.html")
+    assert "script" not in dict(page.tags) and page.text.count(TRICKY) >= 12
+    assert json.loads(Path("copy.json").read_text())["devices"][0]["results"][0] == odd
+    row = rows_of("run.json", status=1)[0]
+    assert row["case"] == row["device"] == row["machine"] == "'" + TRICKY
+
+
+def test_regressions():
+    names = ["same", "slower", "faster", "noisy", "broken"]
+    save("old.json", [result(name) for name in names])
+    good = [result("same", 1.09e-3), result("faster", 5e-4), result("noisy", 1.3e-3, spread=0.25), result("new")]
+    save("good.json", good, machine="renamed")
+    save("bad.json", [*good, result("slower", 1.2e-3), result("broken", status="crashed")])
+    assert "3 compared, 0 worse, 1 with" in tap.run("weft", "bench", "good.json", "--against", "old.json").stdout
+    tap.run("weft", "bench", "good.json", "--against", "old.json", "--threshold", 6, status=1)
+    done = tap.run("weft", "bench", "bad.json", "--against", "old.json", "--json", status=1, says="(+20%)")
+    changes = {it["name"]: it["change"] for it in json.loads(done.stdout)["changes"]}
+    assert changes == {"faster": "faster", "slower": "slower", "broken": "crashed"}
+    for other in {"name": "Another chip"}, {"units": 16}, {"portable": True}:
+        tap.run(
+            "weft",
+            "bench",
+            save("other.json", good, **other),
+            "--against",
+            "old.json",
+            status=1,
+            says="no case in common",
+        )
+
+
+def test_files_as_people_save_them():
+    shown = tap.run("weft", "bench", save("run.json", [result("copy", bytes=1e8)])).stdout
+    text = json.dumps(json.loads(Path("run.json").read_text()), indent=2).replace("\n", "\r\n")
+    for encoding in "utf-8-sig", "utf-16":
+        Path("mon résultat.json").write_bytes(text.encode(encoding))
+        assert tap.run("weft", "bench", "mon résultat.json").stdout == shown
+
+
+def test_wrong_files_and_options_are_refused():
+    good = Path(save("run.json", [result("copy")])).read_text()
+    for text, says in (
+        (good[:-9], "line 1"),
+        ("[]", "does not hold results"),
+        (good.replace('"version": 1', '"version": 2'), "version 2"),
+        (good.replace("0.001", "-1"), "result 1 of cpu has a figure"),
+        (good.replace("right", "fine"), "no known status"),
+    ):
+        Path("bad.json").write_text(text)
+        tap.run("weft", "bench", "bad.json", status=1, says=["bad.json", says])
+    tap.run("weft", "bench", save("bad.json", [result("copy")] * 2), status=1, says="two results")
+    tap.run("weft", "bench", save("bad.json", [result(str(i)) for i in range(2001)]), status=1, says="than 2000 cases")
+    tap.run("weft", "bench", *["run.json"] * 65, status=1, says="than 64 devices")
+    tap.run("weft", "bench", "run.json", "--html", "run.json", status=2, says="would be overwritten")
+    tap.run("weft", "bench", "--against", "run.json", "-o", "run.json", status=2, says="would be overwritten")
+    tap.run("weft", "bench", "run.json", "--full", status=2, says="do not apply")
+    tap.run("weft", "bench", "--program", "spin", status=2, says="weft-spin")
+    tap.run("weft", "bench", "--device", "cpu,gpu", status=1, says="no device 'gpu'")
+    tap.run("weft", "bench", "--html", "absent/run.html", status=1, says="absent")
+    tap.run("weft", "bench", "run.json", "--csv", "/dev/full", status=1, says="No space")
+    tap.run(install(), "bench", "--program", "weft-mpm", status=1, says="weft-mpm is not installed")
+
+
+tap.main(globals())

@@ -1,0 +1,34 @@
+"""Oclgrind finds no bad index and no race in the kernels that Weft's own programs launch."""
+
+import shutil
+from pathlib import Path
+
+import tap
+
+
+def watch(program, *words, status=0):
+    if not shutil.which("oclgrind") or not (tap.BUILD / program).exists():
+        raise tap.Skip(f"Oclgrind or {program} is not installed")
+    return tap.run("weft", "check", "--program", "--", tap.BUILD / program, *words, status=status)
+
+
+def is_clean(program, *words):
+    done = watch(program, "--bench", "tiny", *words)
+    assert done.stdout == "nothing found\n" and " right " in done.stderr, done
+
+
+def test_a_programs_race_is_found():
+    Path("k.weft").write_text("KERNEL(k, INOUT(float, y)) {\n  EACH_INDEX(i) y[i / 2] = i;\n}\n")
+    assert "k.weft:2: a race" in watch("weft", "run", "k.weft", "k", "--range", 8, "y=ones:4", status=1).stdout
+
+
+def test_a_program_that_fails_is_not_called_clean():
+    assert watch("weft", "run", "absent.weft", "k", "--range", 8, status=1).stdout == ""
+
+
+def test_the_algorithms_and_the_benchmarks():
+    is_clean("weft", "--precision", "f32")
+    is_clean("weft", "--only", "sort", "--scale", 4)
+
+
+tap.main(globals())
