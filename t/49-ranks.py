@@ -27,6 +27,10 @@ def test_data_and_halos_arrive_on_several_ranks():
             assert [(rank["device"], rank["things"]) for rank in split] == [(device, i + 1) for i in range(ranks)]
 
 
+def test_halos_can_be_sent_through_pinned_memory():
+    tap.run(DRIVER, "check", "--device", "cpu", ranks=2, env={"WEFT_HALOS": "pinned"})
+
+
 def test_cpu_ranks_divide_the_cores():
     def threads(ranks, setting=""):
         done = tap.run(DRIVER, "check", "--device", "cpu", ranks=ranks, env={"WEFT_THREADS": setting})

@@ -3,6 +3,7 @@
 #include "halo.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "program.h"
 #include "wire.h"
@@ -24,13 +25,22 @@ struct halo {
   size_t count, capacity;
 };
 
+static bool goes_direct(const weft_device *device) {
+  const weft_traits *traits = weft_device_traits(device);
+  const char *way = getenv("WEFT_HALOS");
+  if (way && strcmp(way, "pinned") == 0) return false;
+  if (traits->host_memory) return true;
+  const bool has_pointers = strcmp(traits->info.backend, "opencl") != 0;
+  return has_pointers && rank_count() > 1 && ((way && strcmp(way, "direct") == 0) || wire_reaches(device));
+}
+
 halo *halo_create(weft_stream *stream) {
   halo *it = allocate(1, sizeof *it);
   if (!it) return NULL;
   weft_device *device = weft_stream_device(stream);
   *it = (halo){stream, weft_stream_create(device), weft_event_create(device), weft_event_create(device), .count = 0};
   if (it->copier && it->ready && it->arrived) {
-    it->is_direct = weft_device_traits(device)->host_memory || (rank_count() > 1 && wire_reaches(device));
+    it->is_direct = goes_direct(device);
     return it;
   }
   (void)complain_weft();
