@@ -5,38 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import tap
-from mpm import LAMBDA, MATERIALS, SHEAR, box, lattice, listed, near, on_each_device, raster, run, scene
+from mpm import LAMBDA, SHEAR, box, collision, conserves, lattice, listed, near, on_each_device, raster, run, scene
 
 BASES = ["ugimp", "linear", "quadratic"]
 # What a GPU runs, with the options that the other checks leave out.
 OTHER_KERNELS = ["--precision", "f32", "--scatter", "atomic"]
-
-
-def collision(dimensions, **method):
-    """A ball of each material, thrown at the others."""
-    bodies = {}
-    for k, name in enumerate(MATERIALS):
-        direction = np.array([np.cos(k + 0.2), np.sin(k + 0.2), 0.3 * (-1) ** k])[:dimensions]
-        bodies[f"body_{name}"] = {
-            "material": name,
-            "shape": "sphere",
-            "centre": 12 + 4.3 * direction,
-            "radius": 2,
-            "velocity": 0.7 - 3 * direction,
-        }
-    return scene([24] * dimensions, 0.7, method=method, output={"interval": 0.1}, **bodies)
-
-
-def conserves(result, tolerance):
-    history, mass = result.history, result.history["mass"][0]
-    near(history["mass"], mass, 1e-12 * mass, "mass")
-    for axis in "xyz"[: result.x.shape[1]]:
-        momentum, centroid = history["momentum_" + axis], history["centroid_" + axis]
-        near(momentum, momentum[0], tolerance * mass, "momentum")
-        # This holds only if the nodes' masses are the particles'.
-        near(centroid, centroid[0] + history["time"] * momentum[0] / mass, tolerance, "centroid")
-    assert history["kinetic_energy"].min() < 0.9 * history["kinetic_energy"][0], "the bodies must have met"
-    assert result.energy.max() < 1.02 * result.energy[0], result.energy
 
 
 def check_every_combination_conserves_mass_and_momentum(device):

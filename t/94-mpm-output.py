@@ -8,33 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import tap
-from mpm import box, near, read, run, scene
-
-
-def slumping(end=0.4, **sections):
-    bodies = {
-        "body_a": box("sand", [0, 0, 0], [6, 9, 6]),
-        "body_b": box("putty", [7, 2, 2], [10, 6, 5], velocity=[-3, 1, 0]),
-    }
-    return scene(
-        [16, 9, 8],
-        end,
-        gravity={"acceleration": [0, 0, -10], "ramp": 0.3},
-        **{"output": {"interval": 0.1}, **bodies, **sections},
-    )
-
-
-def frames_of(path):
-    """The times, and each frame's points, found as VTK's reader finds them."""
-    with tap.need("h5py").File(path, "r") as file:
-        root = file["VTKHDF"]
-        assert list(root.attrs["Version"]) == [2, 0] and root.attrs["Type"] == b"UnstructuredGrid"
-        steps, count = root["Steps"], root["NumberOfPoints"][0]
-        whole = steps.attrs["NSteps"]
-        for name, values in root.get("PointData", {}).items():
-            for first in steps["PointDataOffsets"][name][:whole]:
-                assert np.isfinite(values[first : first + count]).all() and len(values) >= first + count
-        return steps["Values"][:whole], np.array([root["Points"][k : k + count] for k in steps["PointOffsets"][:whole]])
+from mpm import box, frames_of, near, read, run, scene, slumping
 
 
 def test_the_series_has_each_frame_in_the_order_of_the_ids():

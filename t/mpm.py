@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +33,7 @@ STRESS_NAMES = {(0, 0): "xx", (1, 1): "yy", (2, 2): "zz", (0, 1): "xy", (1, 2): 
 
 def on_each_device(names):
     """Turns each check_* function of a device into a test for each device."""
-    devices = [os.environ["WEFT_DEVICE"]] if os.environ.get("WEFT_DEVICE") else tap.devices()
+    devices = tap.devices()
     for name, check in list(names.items()):
         for device in devices if name.startswith("check_") else []:
             names[f"test_{name[6:]}_on_{device}"] = functools.partial(check, device)
@@ -108,11 +107,64 @@ class Result:
         self.energy = sum(self.history[kind + "_energy"] for kind in ("kinetic", "potential", "elastic"))
 
 
-def run(path, device, *words):
+def run(path, device, *words, **options):
     files = ["--final", "final.csv", "--history", "history.csv"]
-    return Result(json.loads(tap.run("weft-mpm", path, "--device", device, "--json", *files, *words).stdout))
+    return Result(json.loads(tap.run("weft-mpm", path, "--device", device, "--json", *files, *words, **options).stdout))
 
 
 def near(found, wanted, tolerance, what=""):
     error = np.max(np.abs(np.asarray(found) - wanted))
     assert error <= tolerance, f"{what}: off by {error:.3g}, more than {tolerance:.3g}"
+
+
+def collision(dimensions, **method):
+    """A ball of each material, thrown at the others."""
+    bodies = {}
+    for k, name in enumerate(MATERIALS):
+        direction = np.array([np.cos(k + 0.2), np.sin(k + 0.2), 0.3 * (-1) ** k])[:dimensions]
+        bodies[f"body_{name}"] = {
+            "material": name,
+            "shape": "sphere",
+            "centre": 12 + 4.3 * direction,
+            "radius": 2,
+            "velocity": 0.7 - 3 * direction,
+        }
+    return scene([24] * dimensions, 0.7, method=method, output={"interval": 0.1}, **bodies)
+
+
+def conserves(result, tolerance):
+    history, mass = result.history, result.history["mass"][0]
+    near(history["mass"], mass, 1e-12 * mass, "mass")
+    for axis in "xyz"[: result.x.shape[1]]:
+        momentum, centroid = history["momentum_" + axis], history["centroid_" + axis]
+        near(momentum, momentum[0], tolerance * mass, "momentum")
+        # This holds only if the nodes' masses are the particles'.
+        near(centroid, centroid[0] + history["time"] * momentum[0] / mass, tolerance, "centroid")
+    assert history["kinetic_energy"].min() < 0.9 * history["kinetic_energy"][0], "the bodies must have met"
+    assert result.energy.max() < 1.02 * result.energy[0], result.energy
+
+
+def slumping(end=0.4, **sections):
+    bodies = {
+        "body_a": box("sand", [0, 0, 0], [6, 9, 6]),
+        "body_b": box("putty", [7, 2, 2], [10, 6, 5], velocity=[-3, 1, 0]),
+    }
+    return scene(
+        [16, 9, 8],
+        end,
+        gravity={"acceleration": [0, 0, -10], "ramp": 0.3},
+        **{"output": {"interval": 0.1}, **bodies, **sections},
+    )
+
+
+def frames_of(path):
+    """The times, and each frame's points, found as VTK's reader finds them."""
+    with tap.need("h5py").File(path, "r") as file:
+        root = file["VTKHDF"]
+        assert list(root.attrs["Version"]) == [2, 0] and root.attrs["Type"] == b"UnstructuredGrid"
+        steps, count = root["Steps"], root["NumberOfPoints"][0]
+        whole = steps.attrs["NSteps"]
+        for name, values in root.get("PointData", {}).items():
+            for first in steps["PointDataOffsets"][name][:whole]:
+                assert np.isfinite(values[first : first + count]).all() and len(values) >= first + count
+        return steps["Values"][:whole], np.array([root["Points"][k : k + count] for k in steps["PointOffsets"][:whole]])

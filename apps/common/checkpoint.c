@@ -104,13 +104,13 @@ bool checkpoint_get_part(checkpoint *file, const char *name, weft_type type, siz
   const hid_t found_type = H5Tget_native_type(stored, H5T_DIR_DEFAULT);
   file->failed = true;
   if (array < 0)
-    notify("%s has no \"%s\"", file->path, name);
+    report_failure("%s has no \"%s\"", file->path, name);
   else if (H5Tequal(found_type, hdf_type(type)) <= 0)
-    notify("%s: \"%s\" is not of the type %s", file->path, name, weft_type_name(type));
+    report_failure("%s: \"%s\" is not of the type %s", file->path, name, weft_type_name(type));
   else if (found != total)
-    notify("%s: \"%s\" has %zu values, where this run has %zu", file->path, name, found, total);
+    report_failure("%s: \"%s\" has %zu values, where this run has %zu", file->path, name, found, total);
   else if (!hdf_get_elements(file->file, name, type, first, count, data))
-    notify("%s is damaged: \"%s\" cannot be read", file->path, name);
+    report_failure("%s is damaged: \"%s\" cannot be read", file->path, name);
   else
     file->failed = false;
   hdf_release(found_type);

@@ -20,6 +20,8 @@ int rank_index(void) { return place.index; }
 
 int rank_count(void) { return place.count; }
 
+int ranks_on_node(void) { return place.node_count; }
+
 /* How many processes Open MPI's launcher, MPICH's or Slurm's has started. */
 static long launched_processes(void) {
   static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};

@@ -19,6 +19,7 @@ void ranks_start(int argc, char **argv);
 /* Any rank may ask these at any time. */
 int rank_index(void);
 int rank_count(void);
+int ranks_on_node(void); /* that share this one's memory, itself included */
 static inline bool rank_is_first(void) { return rank_index() == 0; }
 
 /* weft_device_open, but a spec without a number gives each of a node's ranks its own device while there are enough, and

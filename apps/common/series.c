@@ -53,7 +53,7 @@ static bool publish(hdf_series *series) {
 static hdf_series *new_series(const char *path, size_t points) {
   struct stat status;
   if (output_is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
-    notify("cannot write %s: a VTKHDF series needs an ordinary file", path);
+    report_failure("cannot write %s: a VTKHDF series needs an ordinary file", path);
     return NULL;
   }
   hdf_series *series = allocate(1, sizeof *series);
@@ -104,7 +104,8 @@ hdf_series *hdf_series_continue(const char *path, size_t points, double time) {
     done =
         done && hdf_get_elements(series->steps, "PointOffsets", WEFT_I64, series->frames, 1, &series->latest_positions);
   }
-  if (!done) notify("cannot add to %s: it is not a writable series of %zu points; name another file", path, points);
+  if (!done)
+    report_failure("cannot add to %s: it is not a writable series of %zu points; name another file", path, points);
   return done && (publish(series) || hdf_cannot_write(path)) ? series : abandon(series);
 }
 

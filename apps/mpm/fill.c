@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/ranks.h"
 #include "particle_table.h"
 
 typedef struct {
@@ -95,6 +96,9 @@ static void collect(lattice *l, const double *at) {
   const scene *s = l->scene;
   const int up = s->dimensions == 3 ? 2 : 1;
   const double volume = pow(l->pitch, s->dimensions), weight_to_pressure = -s->method.gravity[up] * l->pitch / volume;
+  const particle_set *set = l->set;
+  const bool is_wanted =
+      set && l->total < set->first_id + set->id_count && l->total + (l->end - l->first) > set->first_id;
   double pressure = 0;
   for (long point = l->end - 1; point >= l->first; l->owners[point--] = 0) {
     if (!l->owners[point]) {
@@ -103,16 +107,16 @@ static void collect(lattice *l, const double *at) {
     }
     const body *b = &s->bodies[l->owners[point] - 1];
     l->counts[b - s->bodies]++;
-    const size_t slot = l->total++;
-    if (!l->set) continue;
-    particle p = {.id = (int)slot, .material = b->material, .mass = s->materials[b->material].density * volume};
+    const size_t id = l->total++;
+    if (!is_wanted) continue;
+    particle p = {.id = (int)id, .material = b->material, .mass = s->materials[b->material].density * volume};
     for (int a = 0; a <= up; a++) {
       p.position[a] = p.origin[a] = a < up ? at[a] : coordinate(l, up, point);
       p.velocity[a] = b->velocity[a];
     }
     if (s->geostatic) bear(s, &p, pressure + p.mass * weight_to_pressure / 2);
     pressure += p.mass * weight_to_pressure;
-    particles_put(l->set, slot, &p);
+    particles_put(l->set, &p);
   }
 }
 
@@ -170,6 +174,7 @@ bool particles_fill(particle_set *set, const scene *s, weft_type precision, size
     l.total += table_rows(tables[i]);
     table_free(tables[i]);
   }
+  if (done) ranks_reduce(RANKS_MAX, WEFT_F64, &set->run.speed, 1);
   free(tables);
   free(l.counts);
   free(l.crossings);

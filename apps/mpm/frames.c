@@ -3,54 +3,68 @@
 
 #include <stdlib.h>
 
-enum { VELOCITY, DISPLACEMENT, STRESS, PRESSURE, PLASTIC_STRAIN, VOLUME, MATERIAL, FIELDS };
-
-static void store(void *const *arrays, const scene *s, const particle *p) {
-  float *const *reals = (float *const *)arrays;
-  const size_t id = p->id;
-  for (int a = 0; a < 3; a++) {
-    reals[VELOCITY][3 * id + a] = (float)p->velocity[a];
-    reals[DISPLACEMENT][3 * id + a] = (float)(p->position[a] - p->origin[a]);
-  }
-  for (int c = 0; c < 6; c++) reals[STRESS][6 * id + c] = (float)p->stress[c];
-  reals[PRESSURE][id] = (float)particle_pressure(p);
-  reals[PLASTIC_STRAIN][id] = (float)p->plastic_strain;
-  reals[VOLUME][id] = (float)particle_volume(s, p);
-  ((int32_t *)arrays[MATERIAL])[id] = p->material;
-}
+#include "common/ranks.h"
+#include "listing.h"
 
 /* Positions are f64, since f32 resolves only half a metre of a map's coordinates. */
-static bool write_frame(hdf_series *series, const particle_set *set) {
-  hdf_field fields[FIELDS + 1] = {{"velocity", WEFT_F32, 3, NULL},       {"displacement", WEFT_F32, 3, NULL},
-                                  {"stress", WEFT_F32, 6, NULL},         {"pressure", WEFT_F32, 1, NULL},
-                                  {"plastic_strain", WEFT_F32, 1, NULL}, {"volume", WEFT_F32, 1, NULL},
-                                  {"material", WEFT_I32, 1, NULL}};
-  void *arrays[FIELDS] = {0};
-  double(*positions)[3] = allocate(set->count, sizeof *positions);
-  bool done = positions;
-  for (int f = 0; f < FIELDS && done; f++)
-    done = (fields[f].data = arrays[f] = allocate(set->count * fields[f].components, weft_type_size(fields[f].type)));
-  for (size_t slot = 0; slot < set->count && done; slot++) {
-    const particle p = particles_get(set, slot);
-    for (int a = 0; a < 3; a++) positions[p.id][a] = p.position[a];
-    store(arrays, set->scene, &p);
+typedef struct {
+  hdf_series *series;
+  const scene *scene;
+  double position[LISTED_AT_ONCE][3];
+  float velocity[LISTED_AT_ONCE][3], displacement[LISTED_AT_ONCE][3], stress[LISTED_AT_ONCE][6];
+  float pressure[LISTED_AT_ONCE], plastic_strain[LISTED_AT_ONCE], volume[LISTED_AT_ONCE];
+  int32_t material[LISTED_AT_ONCE];
+} frame_piece;
+
+static bool write_piece(void *context, const particle *particles, size_t count) {
+  frame_piece *to = context;
+  for (size_t i = 0; i < count; i++) {
+    const particle *p = &particles[i];
+    for (int a = 0; a < 3; a++) {
+      to->position[i][a] = p->position[a];
+      to->velocity[i][a] = (float)p->velocity[a];
+      to->displacement[i][a] = (float)(p->position[a] - p->origin[a]);
+    }
+    for (int c = 0; c < 6; c++) to->stress[i][c] = (float)p->stress[c];
+    to->pressure[i] = (float)particle_pressure(p);
+    to->plastic_strain[i] = (float)p->plastic_strain;
+    to->volume[i] = (float)particle_volume(to->scene, p);
+    to->material[i] = p->material;
   }
-  done = done && hdf_series_put(series, 0, set->count, WEFT_F64, positions, fields) &&
-         hdf_series_end_frame(series, set->run.time);
-  for (int f = 0; f < FIELDS; f++) free(arrays[f]);
-  free(positions);
+  const hdf_field fields[] = {{"velocity", WEFT_F32, 3, to->velocity},
+                              {"displacement", WEFT_F32, 3, to->displacement},
+                              {"stress", WEFT_F32, 6, to->stress},
+                              {"pressure", WEFT_F32, 1, to->pressure},
+                              {"plastic_strain", WEFT_F32, 1, to->plastic_strain},
+                              {"volume", WEFT_F32, 1, to->volume},
+                              {"material", WEFT_I32, 1, to->material},
+                              {0}};
+  return hdf_series_put(to->series, particles->id, count, WEFT_F64, to->position, fields);
+}
+
+static bool write_frame(hdf_series *series, const particle_set *set) {
+  frame_piece *piece = allocate(1, sizeof *piece);
+  if (!piece) return false;
+  piece->series = series;
+  piece->scene = set->scene;
+  const bool done =
+      particles_list(set, write_piece, piece) && (!rank_is_first() || hdf_series_end_frame(series, set->run.time));
+  free(piece);
   return done;
 }
 
 static void *record(void *state) {
   recorder *r = state;
-  if (!history_add(r->history, totals_of(r->set)) || (r->series && !write_frame(r->series, r->set))) r->failed = true;
+  if (!history_add(r->history, totals_of(r->set)) || (r->has_series && !write_frame(r->series, r->set)))
+    r->failed = true;
   return NULL;
 }
 
-void recorder_start(recorder *r) {
-  r->running = pthread_create(&r->thread, NULL, record, r) == 0;
+/* Only the main thread may talk to other ranks. */
+bool recorder_start(recorder *r) {
+  r->running = rank_count() == 1 && pthread_create(&r->thread, NULL, record, r) == 0;
   if (!r->running) record(r);
+  return r->running || !r->failed;
 }
 
 bool recorder_wait(recorder *r) {

@@ -1,4 +1,4 @@
-/* Records frames in a thread of its own, while the next steps run. */
+/* Records frames. A lone rank does so in a thread of its own, while the next steps run. */
 #ifndef MPM_FRAMES_H
 #define MPM_FRAMES_H
 
@@ -8,7 +8,8 @@
 #include "history.h"
 
 typedef struct {
-  hdf_series *series; /* or NULL, to keep the history alone */
+  bool has_series;    /* or only the history is kept */
+  hdf_series *series; /* rank 0's */
   history *history;
   const particle_set *set;
   pthread_t thread;
@@ -16,7 +17,7 @@ typedef struct {
 } recorder;
 
 /* Starts on a frame. Leave the set and the history alone until recorder_wait. */
-void recorder_start(recorder *r);
+bool recorder_start(recorder *r);
 
 /* False if any frame failed. */
 bool recorder_wait(recorder *r);

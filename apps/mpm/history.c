@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/output.h"
+#include "common/ranks.h"
 #include "common/table.h"
 
 /* The energy that unloading would give back, per initial volume. A user's material counts as linear elastic. */
@@ -21,8 +22,8 @@ static double stored_energy(const material_constants *m, const particle *p) {
 
 totals totals_of(const particle_set *set) {
   const scene *s = set->scene;
-  totals sum = {.time = set->run.time, .steps = set->run.steps};
-  double moment[3] = {0}; /* about the grid's corner, since map coordinates are large */
+  totals sum = {0};
+  double *moment = sum.centroid; /* about the grid's corner, since map coordinates are large */
   for (size_t slot = 0; slot < set->count; slot++) {
     const particle p = particles_get(set, slot);
     const material_constants *m = &s->materials[p.material].constants;
@@ -34,9 +35,12 @@ totals totals_of(const particle_set *set) {
       moment[a] += p.mass * (p.position[a] - s->low[a]);
     }
   }
+  ranks_reduce(RANKS_SUM, WEFT_F64, &sum, REALS_IN(totals));
+  sum.time = set->run.time;
+  sum.steps = set->run.steps;
   for (int a = 0; a < s->dimensions; a++) {
-    sum.centroid[a] = s->low[a] + moment[a] / sum.mass;
     sum.potential -= s->method.gravity[a] * moment[a];
+    sum.centroid[a] = s->low[a] + moment[a] / sum.mass;
   }
   return sum;
 }
@@ -48,6 +52,7 @@ bool history_add(history *h, totals row) {
 }
 
 bool history_write(const char *path, const history *h, int dimensions) {
+  if (!rank_is_first()) return true;
   output *file = output_open(path);
   if (!file) return false;
   row_writer row = {.stream = output_stream(file)};

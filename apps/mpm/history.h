@@ -15,6 +15,7 @@ typedef struct {
   size_t count, capacity;
 } history;
 
+/* Over all ranks. */
 totals totals_of(const particle_set *set);
 
 /* The caller frees `rows`. */

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/ranks.h"
+#include "particles.h"
+
 extern const weft_file mpm_files[];
 
 enum { MOST_FILES = 16 + MOST_USER_MODELS, NAME_SIZE = 32, GLUE_SIZE = 256 * (MOST_USER_MODELS + 1) };
@@ -51,6 +54,18 @@ static void list_sources(source_table *table, const scene *s) {
   sprintf(table->glue + length, "\n");
 }
 
+static bool load_sharing(kernel_set *k, weft_device *device, const char *common, int fields) {
+  char all[128];
+  snprintf(all, sizeof all, "%s -DFIELDS=%d", common, fields);
+  k->sharing = weft_module_from_files(device, mpm_files, "sharing.weft", all);
+  k->find_leavers = weft_module_kernel(k->sharing, "find_leavers");
+  k->pack_particles = weft_module_kernel(k->sharing, "pack_particles");
+  k->unpack_particles = weft_module_kernel(k->sharing, "unpack_particles");
+  k->pack_sums = weft_module_kernel(k->sharing, "pack_sums");
+  k->add_sums = weft_module_kernel(k->sharing, "add_sums");
+  return k->sharing;
+}
+
 bool kernels_load(kernel_set *k, weft_device *device, const scene *s, weft_type precision, tuning shape) {
   source_table table = {0};
   list_sources(&table, s);
@@ -82,11 +97,13 @@ bool kernels_load(kernel_set *k, weft_device *device, const scene *s, weft_type 
                     .find_starts = weft_module_kernel(sorting, "find_starts"),
                     .find_stretches = weft_module_kernel(sorting, "find_stretches"),
                     .place_nodes = weft_module_kernel(sorting, "place_nodes")};
-  return sorting || complain_weft();
+  const int fields = particles_format(s, precision, ARRAY_STATE).fields;
+  return (sorting && (rank_count() == 1 || load_sharing(k, device, common, fields))) || complain_weft();
 }
 
 void kernels_free(kernel_set *k) {
   weft_module_destroy(k->particles);
   weft_module_destroy(k->grid);
   weft_module_destroy(k->sorting);
+  weft_module_destroy(k->sharing);
 }

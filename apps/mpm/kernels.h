@@ -17,10 +17,11 @@ typedef struct {
 tuning tuning_for(const weft_traits *traits, weft_type precision);
 
 typedef struct {
-  weft_module *particles, *grid, *sorting;
+  weft_module *particles, *grid, *sorting, *sharing;
   weft_kernel *move, *dilate, *deform;
   weft_kernel *accelerate, *remap, *average, *tick;
   weft_kernel *number, *reorder, *find_starts, *find_stretches, *place_nodes;
+  weft_kernel *find_leavers, *pack_particles, *unpack_particles, *pack_sums, *add_sums; /* for several ranks */
 } kernel_set;
 
 /* Free the set whether or not it could be loaded. */

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 
 #include "common/interrupt.h"
-#include "common/json.h"
 #include "common/options.h"
 #include "common/output.h"
 #include "common/progress.h"
+#include "common/ranks.h"
 #include "frames.h"
 #include "particle_table.h"
 #include "picture.h"
 #include "restart.h"
-#include "solver.h"
+#include "summary.h"
 
 enum { SCATTER_AUTO, SCATTER_ATOMIC, SCATTER_TILED };
 
@@ -30,7 +30,8 @@ typedef struct {
   history history;
   solver *solver;
   recorder recorder;
-  double first_steps, seconds, colour_range[2];
+  double first_steps, seconds;
+  bool all_stopped; /* early, for a reason that rank 0 gives */
 } job;
 
 /* A run may replace the checkpoint that it resumed from. */
@@ -68,15 +69,18 @@ static request parse(int argc, char **argv) {
   return r;
 }
 
+static bool outputs_possible(const request *r) {
+  return !rank_is_first() || (output_possible(r->series) && output_possible(r->final) && output_possible(r->picture) &&
+                              output_possible(r->history) && output_possible(r->checkpoint));
+}
+
 static bool prepare(job *j) {
   const request *r = &j->asked;
   const weft_type precision = r->line.precision;
-  if (!scene_read(&j->scene, r->line.operands[0]) || !output_possible(r->series) || !output_possible(r->final) ||
-      !output_possible(r->picture) || !output_possible(r->history) || !output_possible(r->checkpoint))
-    return false;
+  if (!scene_read(&j->scene, r->line.operands[0]) || !outputs_possible(r)) return false;
   if (!isnan(r->end)) j->scene.end = r->end;
-  j->device = weft_device_open(r->line.device);
-  if (!j->device) return complain_weft();
+  j->device = ranks_open_device(r->line.device);
+  if (!j->device) return false;
   const weft_traits *traits = weft_device_traits(j->device);
   if (precision == WEFT_F64 && !traits->has_f64)
     return complain("%s has no f64: use --precision f32", traits->info.name);
@@ -91,10 +95,11 @@ static bool prepare(job *j) {
   if (r->scatter != SCATTER_AUTO) shape.atomic = r->scatter == SCATTER_ATOMIC;
   j->solver = solver_create(j->device, &j->particles, shape);
   j->first_steps = start.steps;
-  j->recorder = (recorder){.history = &j->history, .set = &j->particles};
-  if (!j->solver || !r->series) return j->solver;
-  j->recorder.series = r->resume ? hdf_series_continue(r->series, j->particles.count, start.time)
-                                 : hdf_series_create(r->series, j->particles.count);
+  j->recorder = (recorder){.has_series = r->series, .history = &j->history, .set = &j->particles};
+  if (ranks_any(!j->solver)) return false; /* so an older series is replaced only once every rank is ready */
+  if (!r->series || !rank_is_first()) return true;
+  j->recorder.series = r->resume ? hdf_series_continue(r->series, j->particles.total, start.time)
+                                 : hdf_series_create(r->series, j->particles.total);
   return j->recorder.series;
 }
 
@@ -106,9 +111,7 @@ static bool fetch(job *j) {
 
 static bool record_frame(job *j) {
   if (!j->asked.series && !j->asked.history) return true;
-  if (!fetch(j)) return false;
-  recorder_start(&j->recorder);
-  return true;
+  return fetch(j) && recorder_start(&j->recorder);
 }
 
 static bool save_history(job *j) {
@@ -132,58 +135,47 @@ static bool run(job *j) {
   bool done = j->asked.resume || record_frame(j);
   interrupt_defer();
   progress_begin("Stepping", j->scene.end - first);
-  while (done && time < j->scene.end && !interrupted()) {
+  while (done && time < j->scene.end && !ranks_any(interrupted())) {
     done = solver_advance(j->solver, frame);
     time = solver_state(j->solver).time;
     if (done && time == frame) done = record_frame(j), frame = next_frame(&j->scene, time);
-    if (done && j->asked.checkpoint && seconds_now() - saved >= j->asked.checkpoint_seconds)
+    if (done && j->asked.checkpoint && ranks_any(seconds_now() - saved >= j->asked.checkpoint_seconds))
       done = save_checkpoint(j) && save_history(j), saved = seconds_now();
     progress_update(time - first);
   }
   progress_erase();
   j->seconds = seconds_now() - began;
   done = save_history(j) && done && save_checkpoint(j);
+  j->all_stopped = solver_has_fault(j->solver) || (done && time < j->scene.end);
   if (!done || time >= j->scene.end) return done;
-  return complain("stopped at t = %.9g s%s", time, j->asked.checkpoint ? "; --resume goes on from the checkpoint" : "");
-}
-
-static bool summarise(const job *j) {
-  const request *r = &j->asked;
-  const int dimensions = j->scene.dimensions;
-  const totals end = totals_of(&j->particles);
-  const solver_figures figures = solver_measure(j->solver);
-  const char *device = weft_device_traits(j->device)->info.spec;
-  const double rate = j->particles.count * (end.steps - j->first_steps) / j->seconds;
-  if (r->line.json)
-    return print_json(json_pack(
-        "{s:s, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I}", "device", device, "particles",
-        (json_int_t)j->particles.count, "nodes", (json_int_t)figures.nodes, "steps", (json_int_t)end.steps, "sorts",
-        (json_int_t)figures.batches, "time", json_from_real(end.time), "mass", json_from_real(end.mass), "momentum",
-        json_from_reals(end.momentum, dimensions), "centroid", json_from_reals(end.centroid, dimensions),
-        "kinetic_energy", json_from_real(end.kinetic), "potential_energy", json_from_real(end.potential),
-        "elastic_energy", json_from_real(end.elastic), "seconds", json_from_real(j->seconds),
-        "particle_steps_per_second", json_from_real(rate), "device_bytes", (json_int_t)figures.bytes));
-  const bool is_piped = output_is_stdout(r->final) || output_is_stdout(r->history) || output_is_stdout(r->picture) ||
-                        output_is_stdout(r->checkpoint);
-  FILE *to = is_piped ? stderr : stdout;
-  fprintf(to, "%zu particles reached t = %.9g s in %.0f steps\n", j->particles.count, end.time, end.steps);
-  fprintf(to, "%.2f s on %s, %.1f million particle-steps a second\n", j->seconds, device, rate / 1e6);
-  fprintf(to, "centroid");
-  for (int a = 0; a < dimensions; a++) fprintf(to, " %.4f", end.centroid[a]);
-  fprintf(to, " m, kinetic energy %.4g %s\n", end.kinetic, dimensions == 3 ? "J" : "J/m");
-  if (r->picture)
-    fprintf(to, "%s shows %s from %.3g (dark) to %.3g (light)\n", r->picture, picture_quantities[r->quantity],
-            j->colour_range[0], j->colour_range[1]);
-  return true;
+  return rank_is_first() &&
+         complain("stopped at t = %.9g s%s", time, j->asked.checkpoint ? "; --resume goes on from the checkpoint" : "");
 }
 
 static bool write_results(job *j) {
   const request *r = &j->asked;
-  return fetch(j) && (!r->final || particle_table_write(r->final, &j->particles)) &&
-         (!r->picture || picture_write(r->picture, &j->particles, r->quantity, j->colour_range)) && summarise(j);
+  run_summary summary = {.device = j->device,
+                         .set = &j->particles,
+                         .steps = solver_state(j->solver).steps - j->first_steps,
+                         .seconds = j->seconds,
+                         .figures = solver_measure(j->solver)};
+  double range[2] = {0};
+  if (!fetch(j) || (r->final && !particle_table_write(r->final, &j->particles)) ||
+      (r->picture && !picture_write(r->picture, &j->particles, r->quantity, range)))
+    return false;
+  if (r->line.json) return summary_print_json(&summary);
+  const bool is_piped = output_is_stdout(r->final) || output_is_stdout(r->history) || output_is_stdout(r->picture) ||
+                        output_is_stdout(r->checkpoint);
+  FILE *to = is_piped ? stderr : stdout;
+  summary_print(&summary, to);
+  if (r->picture && rank_is_first())
+    fprintf(to, "%s shows %s from %.3g (dark) to %.3g (light)\n", r->picture, picture_quantities[r->quantity], range[0],
+            range[1]);
+  return true;
 }
 
 int main(int argc, char **argv) {
+  ranks_start(argc, argv);
   job j = {.asked = parse(argc, argv)};
   bool done = prepare(&j) && run(&j) && write_results(&j);
   done = hdf_series_close(j.recorder.series) && done;
@@ -192,5 +184,5 @@ int main(int argc, char **argv) {
   particles_free(&j.particles);
   free(j.history.rows);
   scene_free(&j.scene);
-  return finish(done);
+  return finish(done || (j.all_stopped && !rank_is_first()));
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "common/output.h"
+#include "common/ranks.h"
+#include "listing.h"
 
 enum { X, VELOCITY = X + 3, STRESS = VELOCITY + 3, MASS = STRESS + 6, VOLUME, PLASTIC, ORIGIN, COLUMNS = ORIGIN + 3 };
 static const char *const names[COLUMNS] = {"x",         "y",         "z",         "vx",        "vy",
@@ -77,7 +79,7 @@ bool particle_table_put(table *rows, const body *b, particle_set *set, size_t fi
                   .material = b->material,
                   .velocity = {b->velocity[0], b->velocity[1], b->velocity[2]}};
     done = make_particle(rows, row, columns, set->scene, &p);
-    if (done) particles_put(set, first + row, &p);
+    if (done) particles_put(set, &p);
   }
   for (int c = 0; c < COLUMNS; c++) free(columns[c]);
   return done;
@@ -95,23 +97,29 @@ static void write_row(row_writer *row, const scene *s, const particle *p) {
   row_end(row);
 }
 
+typedef struct {
+  const scene *scene;
+  row_writer row;
+} table_writer;
+
+/* A failed stream ends the listing, and the commit says why. */
+static bool write_rows(void *context, const particle *particles, size_t count) {
+  table_writer *to = context;
+  for (size_t i = 0; i < count; i++) write_row(&to->row, to->scene, &particles[i]);
+  return !ferror(to->row.stream);
+}
+
 bool particle_table_write(const char *path, const particle_set *set) {
-  int32_t *slots = allocate(set->count, sizeof *slots);
-  output *file = slots ? output_open(path) : NULL;
-  if (file) {
-    row_writer row = {.stream = output_stream(file)};
-    for (int c = 0; c < COLUMNS; c++)
-      if (has_column(set->scene, c)) row_text(&row, names[c]);
-    row_text(&row, "material");
-    row_text(&row, "id");
-    row_end(&row);
-    for (size_t slot = 0; slot < set->count; slot++)
-      slots[((const int32_t *)set->arrays[ARRAY_IDS])[slot]] = (int32_t)slot;
-    for (size_t id = 0; id < set->count; id++) {
-      const particle p = particles_get(set, slots[id]);
-      write_row(&row, set->scene, &p);
-    }
-  }
-  free(slots);
-  return output_commit(file);
+  if (!rank_is_first()) return particles_list(set, NULL, NULL);
+  output *file = output_open(path);
+  if (!file) return false;
+  table_writer to = {set->scene, {.stream = output_stream(file)}};
+  for (int c = 0; c < COLUMNS; c++)
+    if (has_column(set->scene, c)) row_text(&to.row, names[c]);
+  row_text(&to.row, "material");
+  row_text(&to.row, "id");
+  row_end(&to.row);
+  if (particles_list(set, write_rows, &to) || ferror(to.row.stream)) return output_commit(file);
+  output_discard(file);
+  return false;
 }

@@ -8,7 +8,7 @@
 /* Opens a body's file, to learn its length. The caller frees the table. */
 table *particle_table_open(const scene *s, const body *b);
 
-/* Puts its rows into the set from the slot `first` on. */
+/* Puts its rows into the set with the ids from `first` on. */
 bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first);
 
 /* In the order of the ids. */

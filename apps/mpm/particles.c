@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "common/ranks.h"
+
 static int fields_of(const scene *s, int array) {
   if (array == ARRAY_STATE) return HISTORY_FIELD(s->dimensions) + s->history + s->averages_volume;
   return array == ARRAY_OFFSETS ? s->dimensions : 1;
@@ -16,8 +18,8 @@ array_format particles_format(const scene *s, weft_type precision, int array) {
   return (array_format){names[array], types[array], fields_of(s, array)};
 }
 
-size_t particles_length(const particle_set *set, int array) {
-  return (set->count + CHUNK - 1) / CHUNK * CHUNK * fields_of(set->scene, array);
+size_t particles_length(array_format format, size_t count) {
+  return (count + CHUNK - 1) / CHUNK * CHUNK * format.fields;
 }
 
 size_t particles_bytes_each(const scene *s, weft_type precision) {
@@ -38,15 +40,25 @@ static void *allocate_large(size_t count, size_t size) {
   return memory;
 }
 
-bool particles_create(particle_set *set, const scene *s, weft_type precision, size_t count) {
-  *set = (particle_set){.scene = s, .precision = precision, .count = count, .run.wave_speed = scene_wave_speed(s)};
+bool particles_resize(particle_set *set, size_t count) {
+  set->count = count;
+  if (set->arrays[0] && count <= set->capacity) return true;
+  set->capacity = set->arrays[0] ? count + count / 16 : count;
   for (int array = 0; array < ARRAYS; array++) {
-    set->arrays[array] =
-        allocate_large(particles_length(set, array), weft_type_size(particles_format(s, precision, array).type));
+    const array_format format = particles_format(set->scene, set->precision, array);
+    free(set->arrays[array]);
+    set->arrays[array] = allocate_large(particles_length(format, set->capacity), weft_type_size(format.type));
     if (!set->arrays[array]) return false;
   }
-  set->origins = allocate_large(count, sizeof *set->origins);
-  return set->origins;
+  return true;
+}
+
+bool particles_create(particle_set *set, const scene *s, weft_type precision, size_t total) {
+  *set = (particle_set){.scene = s, .precision = precision, .total = total, .run.wave_speed = scene_wave_speed(s)};
+  set->first_id = split_start((int64_t)total, rank_count(), rank_index());
+  set->id_count = split_start((int64_t)total, rank_count(), rank_index() + 1) - set->first_id;
+  set->origins = allocate_large(set->id_count, sizeof *set->origins);
+  return set->origins && particles_resize(set, set->id_count);
 }
 
 void particles_free(particle_set *set) {
@@ -74,7 +86,9 @@ static void get_fields(const particle_set *set, int array, size_t slot, int coun
 
 static double cell_volume(const scene *s) { return s->spacing * s->spacing * (s->dimensions == 3 ? s->spacing : 1); }
 
-void particles_put(particle_set *set, size_t slot, const particle *p) {
+void particles_put(particle_set *set, const particle *p) {
+  const size_t slot = p->id - set->first_id;
+  if (slot >= set->id_count) return;
   const scene *s = set->scene;
   const int dimensions = s->dimensions;
   double state[HISTORY_FIELD(3)], offsets[3];
@@ -84,7 +98,7 @@ void particles_put(particle_set *set, size_t slot, const particle *p) {
     offsets[a] = at - rint(at);
     cell += ((uint32_t)rint(at) + FIRST_NODE) << s->grid.shift[a];
     state[VELOCITY_FIELD + a] = p->velocity[a];
-    set->origins[p->id][a] = p->origin[a];
+    set->origins[slot][a] = p->origin[a];
   }
   state[MASS_FIELD] = p->mass / cell_volume(s);
   state[DILATION_FIELD(dimensions)] = p->dilation;
@@ -113,10 +127,22 @@ particle particles_get(const particle_set *set, size_t slot) {
   for (int a = 0; a < dimensions; a++) {
     p.position[a] = s->low[a] + ((cell >> s->grid.shift[a] & s->grid.mask[a]) - FIRST_NODE + offsets[a]) * s->spacing;
     p.velocity[a] = state[VELOCITY_FIELD + a];
-    p.origin[a] = set->origins[p.id][a];
   }
   for (int c = 0; c < STRESSES(dimensions); c++) p.stress[c] = state[STRESS_FIELD(dimensions) + c];
   return p;
+}
+
+bool particles_is_sound(const particle_set *set, size_t slot) {
+  const scene *s = set->scene;
+  const uint32_t cell = ((const uint32_t *)set->arrays[ARRAY_CELLS])[slot];
+  double offsets[3] = {0};
+  get_fields(set, ARRAY_OFFSETS, slot, s->dimensions, offsets);
+  for (int a = 0; a < s->dimensions; a++) {
+    const double at = (cell >> s->grid.shift[a] & s->grid.mask[a]) + offsets[a];
+    if (!(fabs(offsets[a]) <= 0.5 && at >= FIRST_NODE && at <= s->grid.last[a])) return false;
+  }
+  return ((const uint32_t *)set->arrays[ARRAY_IDS])[slot] < set->total &&
+         ((const uint32_t *)set->arrays[ARRAY_KINDS])[slot] < (uint32_t)s->material_count;
 }
 
 double particle_volume(const scene *s, const particle *p) {

@@ -1,4 +1,4 @@
-/* The host's copy of the particles, laid out as on the device. */
+/* The host's copy of a rank's particles, laid out as on the device. */
 #ifndef MPM_PARTICLES_H
 #define MPM_PARTICLES_H
 
@@ -31,27 +31,37 @@ typedef struct {
 typedef struct {
   const scene *scene;
   weft_type precision;
-  size_t count;
+  size_t count, capacity, total; /* the last is of all ranks */
   void *arrays[ARRAYS];
-  double (*origins)[3]; /* the initial positions, by id */
+  /* Only the outputs need the initial positions, so those stay with the rank that made the particles. */
+  size_t first_id, id_count;
+  double (*origins)[3];
   run_state run;
 } particle_set;
 
 array_format particles_format(const scene *s, weft_type precision, int array);
 
 /* The elements of an array, which holds whole chunks. */
-size_t particles_length(const particle_set *set, int array);
+size_t particles_length(array_format format, size_t count);
 
 /* What all the arrays take for one particle. */
 size_t particles_bytes_each(const scene *s, weft_type precision);
 
-/* Free the set whether or not it could be made. */
-bool particles_create(particle_set *set, const scene *s, weft_type precision, size_t count);
+/* Makes room for this rank's share of the ids. Free the set whether or not it could be made. */
+bool particles_create(particle_set *set, const scene *s, weft_type precision, size_t total);
 void particles_free(particle_set *set);
 
-/* `slot` is a place in the arrays; sorting changes it, and leaves the id. The position must be in the grid's box. */
-void particles_put(particle_set *set, size_t slot, const particle *p);
+/* For another number of particles, which the caller then fills in. */
+bool particles_resize(particle_set *set, size_t count);
+
+/* Keeps a particle if its id is among this rank's. The position must be in the grid's box. */
+void particles_put(particle_set *set, const particle *p);
+
+/* `slot` is a place in the arrays; sorting changes it, and leaves the id. The result has no origin: see listing.h. */
 particle particles_get(const particle_set *set, size_t slot);
+
+/* Whether its cell, offsets, id and material are safe to index with. */
+bool particles_is_sound(const particle_set *set, size_t slot);
 
 double particle_volume(const scene *s, const particle *p);
 double particle_pressure(const particle *p);
@@ -59,7 +69,7 @@ double particle_pressure(const particle *p);
 /* The length of a vector of three. */
 double magnitude(const double *v);
 
-/* Fills the scene's bodies, in fill.c. More than `most` particles is an error. */
+/* Fills the scene's bodies, in fill.c. More than `most` particles on all ranks together is an error. */
 bool particles_fill(particle_set *set, const scene *s, weft_type precision, size_t most);
 
 #endif

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "common/image.h"
+#include "common/ranks.h"
+#include "listing.h"
 
 const char *const picture_quantities[] = {"displacement", "speed", "pressure", "plastic-strain", "material", NULL};
 
@@ -18,6 +20,11 @@ typedef struct {
   int height;
   uint8_t (*pixels)[3];
   float *depths;
+
+  int quantity;
+  double *range;
+  size_t stride, sampled; /* the range comes from every so many particles: an odd number, since lattices are even */
+  float *samples;
 } canvas;
 
 static double value_of(const particle *p, int quantity) {
@@ -30,17 +37,19 @@ static int compare(const void *a, const void *b) {
   return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* From the first to the last percentile of a sample, so that a few flying particles do not take the whole bar. */
-static void choose_range(const particle_set *set, int quantity, double range[2]) {
-  static float values[SAMPLES];
-  const size_t count = set->count < SAMPLES ? set->count : SAMPLES;
-  for (size_t i = 0; i < count; i++) {
-    const particle p = particles_get(set, i * set->count / count);
-    values[i] = (float)value_of(&p, quantity);
-  }
-  qsort(values, count, sizeof *values, compare);
-  range[0] = quantity == SHOW_PRESSURE ? values[count / 100] : 0;
-  range[1] = quantity == SHOW_MATERIAL ? set->scene->material_count - 1.0 : values[count - 1 - count / 100];
+static bool take_samples(void *context, const particle *particles, size_t count) {
+  canvas *c = context;
+  for (const particle *p = particles; p < particles + count; p++)
+    if (p->id % c->stride == 0) c->samples[c->sampled++] = (float)value_of(p, c->quantity);
+  return true;
+}
+
+/* From the first to the last percentile, so that a few flying particles do not take the whole bar. */
+static void choose_range(canvas *c) {
+  qsort(c->samples, c->sampled, sizeof *c->samples, compare);
+  c->range[0] = c->quantity == SHOW_PRESSURE ? c->samples[c->sampled / 100] : 0;
+  c->range[1] =
+      c->quantity == SHOW_MATERIAL ? c->scene->material_count - 1.0 : c->samples[c->sampled - 1 - c->sampled / 100];
 }
 
 static double project(const canvas *c, int axis, const double *position) {
@@ -116,45 +125,63 @@ static void draw_ground(canvas *c) {
       const uint8_t light = up == 2 && isfinite(slope) ? (uint8_t)(215 + 35 * tanh(1.5 * slope)) : 215;
       const int dots = j == 0 || i == columns ? (int)((height - s->low[up]) * c->scale) : 0;
       for (int dot = 0; dot <= dots; dot++) {
-        const uint8_t shade = dot && up == 2 ? 165 : light;
+        const uint8_t grey = dot && up == 2 ? 165 : light;
         at[up] = height - (dot + 1) * pixel;
-        draw_ball(c, at, 1.2, (uint8_t[]){shade, shade - 4, shade - 14}, 0);
+        draw_ball(c, at, 1.2, (uint8_t[]){grey, grey - 4, grey - 14}, 0);
       }
     }
   }
 }
 
-static void draw_particles(canvas *c, const particle_set *set, int quantity, const double range[2]) {
+static void shade(int index, uint8_t *colour) { colour_at(COLOURS_HEAT, 0.2 + 0.72 * index / (SHADES - 1), colour); }
+
+static bool draw_particles(void *context, const particle *particles, size_t count) {
+  canvas *c = context;
   const scene *s = c->scene;
   uint8_t colours[SHADES][3];
-  for (int i = 0; i < SHADES; i++) colour_at(COLOURS_HEAT, 0.2 + 0.72 * i / (SHADES - 1), colours[i]);
-  for (size_t slot = 0; slot < set->count; slot++) {
-    const particle p = particles_get(set, slot);
-    const double part = fmin(fmax((value_of(&p, quantity) - range[0]) / (range[1] - range[0]), 0), 1);
-    const double size = pow(p.mass / s->materials[p.material].density, 1.0 / s->dimensions);
-    draw_ball(c, p.position, fmax(0.75 * c->scale * size, 0.75), colours[(int)(part * (SHADES - 1))],
+  for (int i = 0; i < SHADES; i++) shade(i, colours[i]);
+  for (const particle *p = particles; p < particles + count; p++) {
+    const double part = fmin(fmax((value_of(p, c->quantity) - c->range[0]) / (c->range[1] - c->range[0]), 0), 1);
+    const double size = pow(p->mass / s->materials[p->material].density, 1.0 / s->dimensions);
+    draw_ball(c, p->position, fmax(0.75 * c->scale * size, 0.75), colours[(int)(part * (SHADES - 1))],
               s->dimensions == 3 ? 0.4 : 0);
   }
-  for (int j = c->height - MARGIN - BAR_HEIGHT; j < c->height - MARGIN; j++)
-    for (int i = 0; i < SHADES; i++) memcpy(c->pixels[j * WIDTH + (WIDTH - SHADES) / 2 + i], colours[i], 3);
+  return true;
 }
 
+static void draw_background(canvas *c) {
+  memset(c->pixels, UINT8_MAX, (size_t)WIDTH * c->height * sizeof *c->pixels);
+  for (int i = 0; i < WIDTH * c->height; i++) c->depths[i] = -INFINITY;
+  draw_ground(c);
+  draw_box(c);
+}
+
+static void draw_bar(canvas *c) {
+  for (int j = c->height - MARGIN - BAR_HEIGHT; j < c->height - MARGIN; j++)
+    for (int i = 0; i < SHADES; i++) shade(i, c->pixels[j * WIDTH + (WIDTH - SHADES) / 2 + i]);
+}
+
+/* The particles are listed twice: to choose the colours, and to be drawn. */
 bool picture_write(const char *path, const particle_set *set, int quantity, double range[2]) {
-  canvas c = {.scene = set->scene};
-  aim(&c);
-  choose_range(set, quantity, range);
-  const size_t count = (size_t)WIDTH * c.height;
-  c.pixels = allocate(count, sizeof *c.pixels);
-  c.depths = allocate(count, sizeof *c.depths);
-  bool done = c.pixels && c.depths;
-  if (done) {
-    memset(c.pixels, UINT8_MAX, count * sizeof *c.pixels);
-    for (size_t i = 0; i < count; i++) c.depths[i] = -INFINITY;
-    draw_ground(&c);
-    draw_box(&c);
-    draw_particles(&c, set, quantity, range);
-    done = image_write_rgb(path, *c.pixels, WIDTH, c.height);
+  if (!rank_is_first()) {
+    const bool is_sampled = particles_list(set, NULL, NULL);
+    return is_sampled && particles_list(set, NULL, NULL);
   }
+  canvas c = {.scene = set->scene, .quantity = quantity, .stride = (set->total / SAMPLES + 1) | 1};
+  c.range = range;
+  aim(&c);
+  c.pixels = allocate((size_t)WIDTH * c.height, sizeof *c.pixels);
+  c.depths = allocate((size_t)WIDTH * c.height, sizeof *c.depths);
+  c.samples = allocate(SAMPLES, sizeof *c.samples);
+  bool done = c.pixels && c.depths && c.samples && particles_list(set, take_samples, &c);
+  if (done) {
+    choose_range(&c);
+    draw_background(&c);
+    done = particles_list(set, draw_particles, &c);
+    draw_bar(&c);
+  }
+  done = done && image_write_rgb(path, *c.pixels, WIDTH, c.height);
+  free(c.samples);
   free(c.depths);
   free(c.pixels);
   return done;

@@ -17,9 +17,9 @@ static bool say(settings *file, int line, const char *format, va_list arguments)
   char *message = NULL;
   if (!file->failed && vasprintf(&message, format, arguments) >= 0) {
     if (line)
-      notify("%s, line %d: %s", file->path, line, message);
+      report_failure("%s, line %d: %s", file->path, line, message);
     else
-      notify("%s: %s", file->path, message);
+      report_failure("%s: %s", file->path, message);
     free(message);
   }
   file->failed = true;

@@ -4,10 +4,12 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "common/stepper.h"
+#include "border.h"
+#include "common/ranks.h"
+#include "common/reals.h"
+#include "migration.h"
 
 enum { NODE_SUMS, NODE_MOTIONS, NODE_VELOCITIES, NODE_CELLS, NODE_ARRAYS };
 enum { SORT_BYTES = 16, COLUMN_BYTES = 20, FEWEST_QUEUED = 2 };
@@ -20,19 +22,21 @@ struct solver {
   float narrow_method[REALS_IN(step_constants)];
   weft_stream *stream;
   kernel_set kernels;
-  size_t count;
   run_state run;
   batch_clock clock; /* as last read */
+  bool has_fault;
 
-  /* The particles. Each step moves cells and offsets to the spare buffers, and each sort the others and the offsets. */
-  weft_buffer *now[ARRAYS], *spare[ARRAYS], *order;
+  residents particles;
   weft_buffer *starts, *bases, *counts, *firsts, *terrain; /* for each column */
   weft_buffer *nodes[NODE_ARRAYS];
   weft_buffer *materials, *device_clock, *watch;
-  size_t node_capacity;
+  size_t node_count, node_capacity, planes, batches;
 
-  solver_figures figures;
-  double lap; /* when the last timed pass ended; 0 unless profiling */
+  /* These serve only several ranks. */
+  split cuts;
+  migration migrants;
+  border *border;
+  bool has_starts;
 };
 
 /* ---- Structs of reals, in the device's precision ---- */
@@ -53,20 +57,10 @@ static weft_arg method_of(const solver *it) {
   return it->precision == WEFT_F32 ? weft_struct(&it->narrow_method) : weft_struct(&it->scene->method);
 }
 
-static bool read_clock(solver *it) {
-  return read_reals(it->stream, weft_whole(it->device_clock), (double *)&it->clock);
-}
-
 /* ---- Memory ---- */
 
-static weft_buffer *make(solver *it, weft_type type, size_t count) {
-  it->figures.bytes += count * weft_type_size(type);
+static weft_buffer *make(const solver *it, weft_type type, size_t count) {
   return weft_buffer_create(weft_stream_device(it->stream), type, count);
-}
-
-static void drop(solver *it, weft_buffer *buffer) {
-  if (buffer) it->figures.bytes -= weft_buffer_count(buffer) * weft_type_size(weft_buffer_type(buffer));
-  weft_buffer_destroy(buffer);
 }
 
 static size_t motion_size(const scene *s) { return s->dimensions == 3 ? 8 : 4; }
@@ -79,16 +73,19 @@ size_t solver_capacity(weft_device *device, const scene *s, weft_type precision)
   const double on_device = 2 * copy + SORT_BYTES + 2 * node_bytes / pow(s->per_cell, s->dimensions),
                on_host = copy + 3 * sizeof(double);
   const double columns = s->grid.columns * (COLUMN_BYTES + (s->terrain.heights ? 4 * real_bytes : 0));
-  const double host_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  const double fits = (free_bytes - columns) / (on_device + (weft_device_traits(device)->info.is_gpu ? 0 : on_host));
-  return (size_t)fmax(fmin(fmin(fits, host_bytes / on_host), INT_MAX - CHUNK), 0);
+  const double host_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / ranks_on_node();
+  const double on_gpu = (free_bytes - columns) / on_device,
+               on_cpu = ((double)free_bytes / ranks_on_node() - columns) / (on_device + on_host);
+  double fits = fmin(weft_device_traits(device)->info.is_gpu ? on_gpu : on_cpu, host_bytes / on_host);
+  ranks_reduce(RANKS_MIN, WEFT_F64, &fits, 1);
+  return (size_t)fmax(fmin(fits * rank_count(), INT_MAX - CHUNK), 0);
 }
 
 /* With room to spare, since a spreading flow needs more at most sorts. */
 static bool make_room_for_nodes(solver *it, size_t nodes) {
-  it->figures.nodes = nodes;
-  if (nodes <= it->node_capacity) return true;
-  for (int i = 0; i < NODE_ARRAYS; i++) drop(it, it->nodes[i]), it->nodes[i] = NULL;
+  it->node_count = nodes;
+  if (it->nodes[NODE_SUMS] && nodes <= it->node_capacity) return true;
+  for (int i = 0; i < NODE_ARRAYS; i++) weft_buffer_destroy(it->nodes[i]), it->nodes[i] = NULL;
   it->node_capacity = nodes + nodes / 8;
   it->grid.sum_stride = it->shape.atomic ? 1 : 2;
   it->grid.force_offset = it->shape.atomic ? (int)it->node_capacity : 1;
@@ -128,25 +125,23 @@ static bool upload_constants(solver *it) {
   return upload_terrain(it);
 }
 
-static bool upload(solver *it, const particle_set *set) {
-  const scene *s = it->scene;
-  bool made = true;
-  for (int array = 0; array < ARRAYS; array++) {
-    const weft_type type = particles_format(s, it->precision, array).type;
-    const size_t length = particles_length(set, array);
-    it->now[array] = make(it, type, length);
-    made = (it->spare[array] = make(it, type, length)) && made;
-    weft_write(it->stream, it->now[array], set->arrays[array], length * weft_type_size(type));
-  }
-  it->order = make(it, WEFT_I32, it->count);
-  it->starts = make(it, WEFT_I32, s->grid.columns + 1L);
-  it->bases = make(it, WEFT_I32, s->grid.columns + 1L); /* a gather looks one column further ahead */
-  it->counts = make(it, WEFT_I32, s->grid.columns);
-  it->firsts = make(it, WEFT_I64, s->grid.columns + 1L);
+static bool make_tables(solver *it) {
+  const size_t columns = it->grid.columns;
+  it->starts = make(it, WEFT_I32, columns + 1);
+  it->bases = make(it, WEFT_I32, columns + 1); /* a gather looks one column further ahead */
+  it->counts = make(it, WEFT_I32, columns);
+  it->firsts = make(it, WEFT_I64, columns + 1);
   it->device_clock = make(it, it->precision, REALS_IN(batch_clock));
   it->watch = make(it, WEFT_I32, WATCH_SIZE);
-  weft_fill(it->stream, it->watch, NO_FAULT);
-  return ((weft_stream_wait(it->stream) == WEFT_OK && made) || complain_weft()) && upload_constants(it);
+  return (it->starts && it->bases && it->counts && it->firsts && it->device_clock && it->watch) || complain_weft();
+}
+
+enum { OWN_BUFFERS = 8 + NODE_ARRAYS };
+
+static weft_buffer *own_buffer(const solver *it, int index) {
+  weft_buffer *const tables[OWN_BUFFERS - NODE_ARRAYS] = {it->starts,  it->bases,     it->counts,       it->firsts,
+                                                          it->terrain, it->materials, it->device_clock, it->watch};
+  return index < NODE_ARRAYS ? it->nodes[index] : tables[index - NODE_ARRAYS];
 }
 
 /* ---- The time step ---- */
@@ -169,18 +164,21 @@ static bool is_stable(const scene *s, run_state run) {
                 "the step is above the stable one, %.4g s; leave it out to follow the CFL limit", stable);
 }
 
+static bool join_ranks(solver *it) {
+  if (rank_count() == 1) return true;
+  if (!split_create(&it->cuts, it->scene)) return false;
+  it->border = border_create(it->stream, &it->kernels, &it->cuts, it->precision, 4 + it->scene->dimensions);
+  return it->border;
+}
+
 solver *solver_create(weft_device *device, const particle_set *set, tuning shape) {
   solver *it = is_stable(set->scene, set->run) ? allocate(1, sizeof *it) : NULL;
   if (!it) return NULL;
-  *it = (solver){.scene = set->scene,
-                 .precision = set->precision,
-                 .shape = shape,
-                 .grid = set->scene->grid,
-                 .count = set->count,
-                 .run = set->run};
+  *it = (solver){.scene = set->scene, .precision = set->precision, .shape = shape, .grid = set->scene->grid};
   it->stream = weft_stream_create(device);
+  it->particles = (residents){.scene = it->scene, .precision = it->precision, .stream = it->stream};
   if ((it->stream || complain_weft()) && kernels_load(&it->kernels, device, it->scene, it->precision, shape) &&
-      upload(it, set))
+      make_tables(it) && upload_constants(it) && join_ranks(it) && solver_write(it, set))
     return it;
   solver_destroy(it);
   return NULL;
@@ -188,87 +186,132 @@ solver *solver_create(weft_device *device, const particle_set *set, tuning shape
 
 void solver_destroy(solver *it) {
   if (!it) return;
-  weft_buffer *const others[] = {it->order,   it->starts,    it->bases,        it->counts, it->firsts,
-                                 it->terrain, it->materials, it->device_clock, it->watch};
-  for (size_t i = 0; i < COUNT_OF(others); i++) drop(it, others[i]);
-  for (int i = 0; i < ARRAYS; i++) drop(it, it->now[i]), drop(it, it->spare[i]);
-  for (int i = 0; i < NODE_ARRAYS; i++) drop(it, it->nodes[i]);
+  border_destroy(it->border);
+  migration_free(&it->migrants);
+  free(it->cuts.areas);
+  for (int i = 0; i < OWN_BUFFERS; i++) weft_buffer_destroy(own_buffer(it, i));
+  residents_free(&it->particles);
   kernels_free(&it->kernels);
   weft_stream_destroy(it->stream);
   free(it);
 }
 
-/* ---- A batch ---- */
-
-static void book(solver *it, int pass) {
-  if (!it->lap) return;
-  read_clock(it);
-  const double now = seconds_now();
-  it->figures.seconds[pass] += now - it->lap;
-  it->lap = now;
+bool solver_write(solver *it, const particle_set *set) {
+  it->run = set->run;
+  it->has_starts = false;
+  weft_fill(it->stream, it->watch, NO_FAULT);
+  return residents_write(&it->particles, set);
 }
 
-static void exchange(solver *it, int array) {
-  weft_buffer *old = it->now[array];
-  it->now[array] = it->spare[array];
-  it->spare[array] = old;
-}
+/* ---- The sort ---- */
 
 static weft_span as_reals(const solver *it, int nodes) { return weft_cast(it->nodes[nodes], it->precision); }
 
-static bool sort(solver *it) {
-  const grid_shape *grid = &it->scene->grid;
+/* Sorts the first `slots`, of which the vacant ones come last and are dropped. */
+static void order_particles(solver *it, size_t slots) {
+  const grid_shape *grid = &it->grid;
   const kernel_set *k = &it->kernels;
-  weft_stream *stream = it->stream;
-  weft_buffer *const *now = it->now, *const *spare = it->spare, *cells = now[ARRAY_CELLS];
+  residents *all = &it->particles;
+  weft_buffer *const *now = all->now, *const *spare = all->spare;
   const weft_order order = {.bits = grid->shift[0] + (int)ceil(log2(grid->last[0] + 1))};
-  weft_launch(stream, k->number, weft_range(it->count), it->order);
-  weft_sort_pairs(stream, weft_slice(cells, 0, it->count), it->order, &order);
-  weft_launch(stream, k->find_starts, weft_range(grid->columns + 1L), weft_struct(grid), it->count, cells, it->starts);
-  weft_launch(stream, k->find_stretches, weft_range(grid->columns), weft_struct(grid), cells, it->starts, it->bases,
-              it->counts);
-  weft_exclusive_scan(stream, it->firsts, it->counts);
-  int64_t nodes = 0;
-  if (weft_read(stream, weft_slice(it->firsts, grid->columns, 1), &nodes, sizeof nodes) != WEFT_OK)
-    return complain_weft();
-  if (!make_room_for_nodes(it, nodes)) return false;
-  weft_launch(stream, k->place_nodes, weft_range(grid->columns), weft_struct(grid), it->firsts, it->bases,
-              it->nodes[NODE_CELLS]);
-  weft_launch(stream, k->reorder, weft_range(it->count), particles_format(it->scene, it->precision, ARRAY_STATE).fields,
-              it->order, now[ARRAY_STATE], now[ARRAY_OFFSETS], now[ARRAY_IDS], now[ARRAY_KINDS], spare[ARRAY_STATE],
-              spare[ARRAY_OFFSETS], spare[ARRAY_IDS], spare[ARRAY_KINDS]);
+  weft_launch(it->stream, k->number, weft_range(slots), all->order);
+  weft_sort_pairs(it->stream, weft_slice(now[ARRAY_CELLS], 0, slots), weft_slice(all->order, 0, slots), &order);
+  weft_launch(it->stream, k->find_starts, weft_range(grid->columns + 1L), weft_struct(grid), all->count,
+              now[ARRAY_CELLS], it->starts);
+  weft_launch(it->stream, k->reorder, weft_range(all->count),
+              particles_format(it->scene, it->precision, ARRAY_STATE).fields, all->order, now[ARRAY_STATE],
+              now[ARRAY_OFFSETS], now[ARRAY_IDS], now[ARRAY_KINDS], spare[ARRAY_STATE], spare[ARRAY_OFFSETS],
+              spare[ARRAY_IDS], spare[ARRAY_KINDS]);
   for (int array = 0; array < ARRAYS; array++)
-    if (array != ARRAY_CELLS) exchange(it, array);
+    if (array != ARRAY_CELLS) residents_swap(all, array);
+  it->has_starts = true;
+}
+
+/* The cuts follow the particles as they lay at the last sort, which is less than a cell ago. */
+static bool share_particles(solver *it, size_t *slots) {
+  if (!it->has_starts) {
+    split_forget(&it->cuts);
+    order_particles(it, it->particles.count);
+  }
+  return split_balance(&it->cuts, it->stream, it->starts) &&
+         migrate(&it->migrants, &it->kernels, &it->cuts, &it->particles, slots);
+}
+
+/* Also finds the planes that have particles, since tiles beyond them would only unbalance the threads. */
+static bool choose_nodes(solver *it) {
+  grid_shape *grid = &it->grid;
+  weft_buffer *cells = it->particles.now[ARRAY_CELLS];
+  uint32_t ends[2] = {0};
+  int64_t nodes = 0;
+  weft_launch(it->stream, it->kernels.find_stretches, weft_range(grid->columns), weft_struct(grid), cells, it->starts,
+              it->bases, it->counts);
+  weft_exclusive_scan(it->stream, it->firsts, it->counts);
+  for (size_t end = 0; end < 2 && it->particles.count && !it->shape.atomic; end++)
+    weft_read_async(it->stream, weft_slice(cells, end * (it->particles.count - 1), 1), &ends[end], sizeof *ends);
+  if (weft_read(it->stream, weft_slice(it->firsts, grid->columns, 1), &nodes, sizeof nodes) != WEFT_OK)
+    return complain_weft();
+  grid->first_plane = (int)(ends[0] >> grid->shift[0]);
+  it->planes = (ends[1] >> grid->shift[0]) + 1 - grid->first_plane;
+  if (!make_room_for_nodes(it, nodes)) return false;
+  weft_launch(it->stream, it->kernels.place_nodes, weft_range(grid->columns), weft_struct(grid), it->firsts, it->bases,
+              it->nodes[NODE_CELLS]);
   /* The passes leave the sums clear, unless a batch was cut short after its last scatter. */
-  if (it->clock.is_over && !it->clock.is_last) weft_fill(stream, as_reals(it, NODE_SUMS), 0);
+  if (it->clock.is_over && !it->clock.is_last) weft_fill(it->stream, as_reals(it, NODE_SUMS), 0);
   return true;
 }
+
+static bool sort(solver *it) {
+  size_t slots = it->particles.count;
+  if (it->border && !share_particles(it, &slots)) return false;
+  order_particles(it, slots);
+  return choose_nodes(it) && (!it->border || border_plan(it->border, it->firsts, it->bases));
+}
+
+/* ---- A step ---- */
 
 /* Tiles take turns by colour: neighbours along x, and in 3-D along y, differ. */
 static int colours(const solver *it) { return it->shape.atomic ? 1 : 2 * (it->scene->dimensions - 1); }
 
-static weft_extent pass_range(const solver *it) {
-  const int *last = it->scene->grid.last, pair = 2 * it->shape.tile;
-  if (it->shape.atomic) return weft_range(it->count);
-  return weft_range((int64_t)it->shape.items * (it->scene->dimensions == 3 ? last[1] / pair + 1 : 1),
-                    last[0] / pair + 1);
+static weft_extent pass_range(const solver *it, int colour) {
+  const int tile = it->shape.tile, rows = it->scene->dimensions == 3 ? it->grid.last[1] + 1 : 1;
+  if (it->shape.atomic) return weft_range(it->particles.count);
+  const int64_t along = (it->planes + tile - 1) / tile, across = (rows + tile - 1) / tile;
+  return weft_range(it->shape.items * ((across + 1 - colour / 2) / 2), (along + 1 - colour % 2) / 2);
 }
 
-#define LAUNCH_PASS(it, kernel, ...)                                                                        \
-  for (int colour = 0; colour < colours(it); colour++)                                                      \
-  weft_launch(it->stream, kernel, pass_range(it), weft_struct(&it->grid), method_of(it), it->count, colour, \
-              clock_of(it), it->starts, it->bases, __VA_ARGS__)
-#define LAUNCH_NODES(it, kernel, ...)                                                                                 \
-  weft_launch(it->stream, kernel, weft_range(it->figures.nodes), weft_struct(&it->grid), method_of(it), clock_of(it), \
-              it->nodes[NODE_CELLS], as_structs(it, it->terrain, 1 + it->scene->dimensions), it->nodes[NODE_SUMS],    \
+#define LAUNCH_PASS(it, kernel, ...)                                                                                  \
+  for (int colour = 0; colour < colours(it); colour++)                                                                \
+  weft_launch(it->stream, kernel, pass_range(it, colour), weft_struct(&it->grid), method_of(it), it->particles.count, \
+              colour, clock_of(it), it->starts, it->bases, __VA_ARGS__)
+#define LAUNCH_NODES(it, kernel, ...)                                                                              \
+  weft_launch(it->stream, kernel, weft_range(it->node_count), weft_struct(&it->grid), method_of(it), clock_of(it), \
+              it->nodes[NODE_CELLS], as_structs(it, it->terrain, 1 + it->scene->dimensions), it->nodes[NODE_SUMS], \
               __VA_ARGS__)
 
-static void queue_deform(solver *it, bool after_sort) {
-  weft_buffer *const *now = it->now, *const *old = it->spare;
+/* Every rank needs the greatest speeds, to take the same step, and the first of each fault. */
+static bool share_watch(solver *it) {
+  int32_t watch[WATCH_SIZE];
+  if (weft_read(it->stream, it->watch, watch, sizeof watch) != WEFT_OK) return complain_weft();
+  for (int fault = FAULT_NOT_FINITE; fault < WATCH_SIZE; fault++) watch[fault] = -watch[fault];
+  ranks_reduce(RANKS_MAX, WEFT_I32, watch, WATCH_SIZE);
+  for (int fault = FAULT_NOT_FINITE; fault < WATCH_SIZE; fault++) watch[fault] = -watch[fault];
+  weft_write(it->stream, it->watch, watch, sizeof watch);
+  return true;
+}
+
+/* Completes what a pass has scattered. The one that scatters forces ends a step. */
+static bool share_sums(solver *it, int values, int forces) {
+  const weft_span sums = as_reals(it, NODE_SUMS);
+  return !it->border || (border_send(it->border, &it->grid, sums, values, forces) && (!forces || share_watch(it)) &&
+                         border_add(it->border, &it->grid, sums, values, forces));
+}
+
+static bool queue_deform(solver *it, bool after_sort) {
+  weft_buffer *const *now = it->particles.now, *const *old = it->particles.spare;
   LAUNCH_PASS(it, it->kernels.deform, after_sort, it->scene->material_count, it->nodes[NODE_VELOCITIES],
               it->nodes[NODE_MOTIONS], old[ARRAY_CELLS], old[ARRAY_OFFSETS], now[ARRAY_CELLS], now[ARRAY_OFFSETS],
               now[ARRAY_IDS], now[ARRAY_KINDS], materials_of(it), now[ARRAY_STATE], as_reals(it, NODE_SUMS), it->watch);
-  book(it, after_sort ? PASS_SORT : PASS_DEFORM);
+  return share_sums(it, 4, it->scene->dimensions);
 }
 
 static void queue_tick(solver *it, bool begin) {
@@ -276,31 +319,33 @@ static void queue_tick(solver *it, bool begin) {
               it->watch);
 }
 
-static void exchange_places(solver *it) {
-  exchange(it, ARRAY_CELLS);
-  exchange(it, ARRAY_OFFSETS);
+static void swap_places(solver *it) {
+  residents_swap(&it->particles, ARRAY_CELLS);
+  residents_swap(&it->particles, ARRAY_OFFSETS);
 }
 
-static void queue_step(solver *it) {
+static bool queue_step(solver *it) {
   const kernel_set *k = &it->kernels;
-  weft_buffer *const *now = it->now, *const *spare = it->spare, *const *nodes = it->nodes;
+  weft_buffer *const *now = it->particles.now, *const *spare = it->particles.spare, *const *nodes = it->nodes;
   queue_tick(it, true);
   LAUNCH_NODES(it, k->accelerate, nodes[NODE_MOTIONS], nodes[NODE_VELOCITIES]);
-  book(it, PASS_GRID);
   LAUNCH_PASS(it, k->move, nodes[NODE_MOTIONS], now[ARRAY_CELLS], now[ARRAY_OFFSETS], now[ARRAY_IDS],
               spare[ARRAY_CELLS], spare[ARRAY_OFFSETS], now[ARRAY_STATE], as_reals(it, NODE_SUMS), it->watch);
-  book(it, PASS_MOVE);
-  if (!it->scene->method.light_mass) LAUNCH_NODES(it, k->remap, nodes[NODE_VELOCITIES]);
-  book(it, PASS_GRID);
+  if (!it->scene->method.light_mass) {
+    if (!share_sums(it, it->scene->dimensions, 0)) return false;
+    LAUNCH_NODES(it, k->remap, nodes[NODE_VELOCITIES]);
+  }
   if (k->dilate) {
     LAUNCH_PASS(it, k->dilate, nodes[NODE_VELOCITIES], now[ARRAY_CELLS], now[ARRAY_OFFSETS], now[ARRAY_STATE],
                 now[ARRAY_KINDS], materials_of(it), as_reals(it, NODE_SUMS));
+    if (!share_sums(it, 3, 0)) return false;
     LAUNCH_NODES(it, k->average, nodes[NODE_MOTIONS]);
-    book(it, PASS_DILATE);
   }
-  exchange_places(it);
-  queue_deform(it, false);
+  swap_places(it);
+  return queue_deform(it, false);
 }
+
+/* ---- A batch ---- */
 
 static bool start_clock(solver *it, double time) {
   const scene *s = it->scene;
@@ -317,6 +362,17 @@ static bool start_clock(solver *it, double time) {
   return write_reals(it->stream, weft_whole(it->device_clock), (const double *)&it->clock);
 }
 
+/* Unlike devices can differ in a clock's last bit, so rank 0's decides what all do next. */
+static bool read_clock(solver *it) {
+  batch_clock own;
+  if (!read_reals(it->stream, weft_whole(it->device_clock), (double *)&own)) return false;
+  it->clock = own;
+  ranks_broadcast(&it->clock, sizeof it->clock);
+  return (own.steps == it->clock.steps && own.is_last == it->clock.is_last && own.is_over == it->clock.is_over) ||
+         complain("at t = %.9g s its device rounds the time otherwise than rank 0's; use devices of one kind",
+                  it->run.time);
+}
+
 /* A guess at the steps that the batch has left. The device alone decides, so this changes no result. */
 static int steps_to_queue(const solver *it) {
   const batch_clock *c = &it->clock;
@@ -326,7 +382,7 @@ static int steps_to_queue(const solver *it) {
   return (int)fmax(ceil(fmin(fmin(c->remaining / dt, until_sort), c->most_steps - c->steps)), FEWEST_QUEUED);
 }
 
-static bool check_faults(solver *it) {
+static bool check_faults(solver *it, double before) {
   static const char *const causes[WATCH_SIZE] = {
       [FAULT_NOT_FINITE] = "has a velocity that is not finite; try a shorter step",
       [FAULT_TOO_FAST] = "moved too far in one step; try a shorter step",
@@ -334,44 +390,51 @@ static bool check_faults(solver *it) {
       [FAULT_STRESS] = "has a stress that is not finite, or has turned inside out; try a shorter step"};
   int32_t watch[WATCH_SIZE];
   if (weft_read(it->stream, it->watch, watch, sizeof watch) != WEFT_OK) return complain_weft();
-  for (int fault = FAULT_NOT_FINITE; fault < WATCH_SIZE; fault++)
-    if (watch[fault] != NO_FAULT)
-      return complain("at t = %.9g s, in step %.0f, particle %d %s", it->run.time, it->run.steps, watch[fault],
-                      causes[fault]);
-  return true;
+  int fault = FAULT_NOT_FINITE;
+  while (fault < WATCH_SIZE && watch[fault] == NO_FAULT) fault++;
+  it->has_fault = fault < WATCH_SIZE || !(it->run.time > before);
+  if (!it->has_fault || !rank_is_first()) return !it->has_fault;
+  if (fault == WATCH_SIZE) return complain("at t = %.9g s the stable step has shrunk to nothing", before);
+  return complain("at t = %.9g s, in step %.0f, particle %d %s", it->run.time, it->run.steps, watch[fault],
+                  causes[fault]);
 }
 
 bool solver_advance(solver *it, double time) {
-  if (!sort(it) || !start_clock(it, time)) return false;
-  queue_deform(it, true);
+  if (!sort(it) || !start_clock(it, time) || !queue_deform(it, true)) return false;
   long queued = 0;
   while (!it->clock.is_over) {
-    for (int left = steps_to_queue(it); left > 0; left--, queued++) queue_step(it);
+    for (int left = steps_to_queue(it); left > 0; left--, queued++)
+      if (!queue_step(it)) return false;
     queue_tick(it, false);
     if (!read_clock(it)) return false;
   }
-  if ((queued - (long)it->clock.steps) % 2) exchange_places(it);
+  if ((queued - (long)it->clock.steps) % 2) swap_places(it);
   const double before = it->run.time;
   it->run = (run_state){.time = it->clock.remaining > 0 ? fmin(before + it->clock.elapsed, time) : time,
                         .steps = it->run.steps + it->clock.steps,
                         .speed = it->clock.speed,
                         .wave_speed = it->clock.wave_speed};
-  it->figures.batches++;
-  return check_faults(it) &&
-         (it->run.time > before || complain("at t = %.9g s the stable step has shrunk to nothing", before));
+  it->batches++;
+  return check_faults(it, before);
 }
+
+bool solver_has_fault(const solver *it) { return it->has_fault; }
 
 run_state solver_state(const solver *it) { return it->run; }
 
 bool solver_read(solver *it, particle_set *set) {
   set->run = it->run;
-  for (int array = 0; array < ARRAYS; array++) {
-    const size_t bytes = particles_length(set, array) * weft_type_size(weft_buffer_type(it->now[array]));
-    if (weft_read(it->stream, it->now[array], set->arrays[array], bytes) != WEFT_OK) return complain_weft();
-  }
-  return true;
+  return residents_read(&it->particles, set);
 }
 
-solver_figures solver_measure(const solver *it) { return it->figures; }
-
-void solver_profile(solver *it) { it->lap = seconds_now(); }
+solver_figures solver_measure(const solver *it) {
+  solver_figures figures = {.nodes = it->node_count,
+                            .bytes = residents_bytes(&it->particles),
+                            .batches = it->batches,
+                            .cuts = it->cuts.moves,
+                            .migrants = it->migrants.sent,
+                            .halo_bytes = it->border ? border_bytes_sent(it->border) : 0};
+  for (int i = 0; i < OWN_BUFFERS; i++)
+    figures.bytes += weft_buffer_count(own_buffer(it, i)) * weft_type_size(weft_buffer_type(own_buffer(it, i)));
+  return figures;
+}

@@ -1,5 +1,6 @@
 /* Advances particles on a device, a batch at a time. A batch sorts them, and steps until they need sorting again.
- * Between batches the grid holds nothing, so the particles and their run_state are the whole state. */
+ * Between batches the grid holds nothing, so the particles and their run_state are the whole state. Each rank
+ * has the particles of its own columns, and all ranks make these calls together. */
 #ifndef MPM_SOLVER_H
 #define MPM_SOLVER_H
 
@@ -8,32 +9,31 @@
 
 typedef struct solver solver;
 
-/* How many particles the device has memory for. */
+/* How many particles the ranks have memory for. */
 size_t solver_capacity(weft_device *device, const scene *s, weft_type precision);
 
 /* Copies the particles to the device. Refuses a fixed step above the stable one. The scene must outlive the solver. */
 solver *solver_create(weft_device *device, const particle_set *set, tuning shape);
 void solver_destroy(solver *it);
 
-/* Runs one batch, which ends at `time` at the latest. If a particle leaves the grid or stops being finite, this says
- * which and when, and fails. */
+/* Starts again from a set of the same scene and precision. */
+bool solver_write(solver *it, const particle_set *set);
+
+/* Runs one batch, which ends at `time` at the latest. If a particle leaves the grid or stops being finite, it fails on
+ * every rank. Then solver_has_fault is true, and rank 0 alone has said which and when. */
 bool solver_advance(solver *it, double time);
+bool solver_has_fault(const solver *it);
 
 run_state solver_state(const solver *it);
 
 /* Copies the particles back into the set that the solver was made from. */
 bool solver_read(solver *it, particle_set *set);
 
-enum { PASS_SORT, PASS_GRID, PASS_MOVE, PASS_DILATE, PASS_DEFORM, PASSES };
-
+/* This rank's. */
 typedef struct {
-  size_t nodes, bytes; /* stored now; the bytes leave out the sort's working memory */
-  long batches;
-  double seconds[PASSES]; /* if profiled */
+  size_t nodes, bytes; /* stored now; the bytes leave out the working memory of the sort and the exchanges */
+  size_t batches, cuts, migrants, halo_bytes; /* since the start */
 } solver_figures;
 solver_figures solver_measure(const solver *it);
-
-/* Waits after each pass from now on, to time it. */
-void solver_profile(solver *it);
 
 #endif

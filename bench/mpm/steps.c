@@ -5,6 +5,8 @@
 
 #include "common/options.h"
 #include "common/output.h"
+#include "common/ranks.h"
+#include "mpm/listing.h"
 #include "mpm/restart.h"
 #include "mpm/solver.h"
 #include "plain.h"
@@ -25,14 +27,16 @@ static bool run_to(weft_device *device, particle_set *set, double time) {
   return done;
 }
 
-static bool convert(const particle_set *from, weft_type precision, particle_set *to) {
-  if (!particles_create(to, from->scene, precision, from->count)) return false;
-  for (size_t slot = 0; slot < from->count; slot++) {
-    const particle p = particles_get(from, slot);
-    particles_put(to, slot, &p);
-  }
-  to->run = from->run;
+static bool put_all(void *to, const particle *particles, size_t count) {
+  for (size_t i = 0; i < count; i++) particles_put(to, &particles[i]);
   return true;
+}
+
+static bool convert(const particle_set *from, weft_type precision, particle_set *to) {
+  if (rank_count() > 1) return complain("several ranks take only the precision of --precision, and no --dump");
+  const bool done = particles_create(to, from->scene, precision, from->total) && particles_list(from, put_all, to);
+  to->run = from->run;
+  return done;
 }
 
 static bool dump(const char *path, weft_device *device, const particle_set *set) {
@@ -101,29 +105,30 @@ static bool measure(weft_device *device, const particle_set *set, const char *te
   weft_device_memory(device, &free_before, NULL);
   solver *it = solver_create(device, set, parse_tuning(text, weft_device_traits(device), set->precision));
   if (!advance(it, set->run.time + set->scene->fixed_step)) return solver_destroy(it), false;
-  const step_time each = time_steps(it, steps);
   const double first = solver_state(it).steps;
-  const long batches = solver_measure(it).batches;
-  solver_profile(it);
-  const bool done = !isnan(each.mean) && !isnan(time_steps(it, steps / 4 + 1).mean);
-  const solver_figures f = solver_measure(it);
-  const double ms = 1e3 / (solver_state(it).steps - first);
+  const solver_figures before = solver_measure(it);
+  const step_time each = time_steps(it, steps);
+  const solver_figures after = solver_measure(it);
+  const double taken = solver_state(it).steps - first;
+  double halo_bytes = (double)(after.halo_bytes - before.halo_bytes) / taken;
+  ranks_reduce(RANKS_MAX, WEFT_F64, &halo_bytes, 1);
   weft_device_memory(device, &free_after, NULL);
-  if (done)
-    printf("%-28s %7.2f M/s (best batch %7.2f); ms: move %.3f deform %.3f grid %.3f sort %.3f (every %.0f); %.0f B a "
-           "particle",
-           text, set->count / each.mean / 1e6, set->count / each.best / 1e6, ms * f.seconds[PASS_MOVE],
-           ms * f.seconds[PASS_DEFORM], ms * f.seconds[PASS_GRID], ms * f.seconds[PASS_SORT],
-           (first - set->run.steps - 1) / (batches - 1), (double)f.bytes / set->count);
-  if (done && weft_device_traits(device)->info.is_gpu)
-    printf(" (%.0f by the driver)", ((double)free_before - free_after) / set->count);
-  puts("");
-  fflush(stdout);
   solver_destroy(it);
-  return done;
+  if (isnan(each.mean) || !rank_is_first()) return !isnan(each.mean);
+  printf("%-24s %7.2f M/s (best batch %7.2f); %.3f ms a step, a sort every %.0f", text, set->total / each.mean / 1e6,
+         set->total / each.best / 1e6, 1e3 * each.mean, taken / (double)(after.batches - before.batches));
+  if (rank_count() > 1)
+    printf("; %d ranks, at most %.0f kB sent a step", rank_count(), halo_bytes / 1e3);
+  else
+    printf("; %.0f B a particle", (double)after.bytes / set->total);
+  if (rank_count() == 1 && weft_device_traits(device)->info.is_gpu)
+    printf(" (%.0f by the driver)", ((double)free_before - free_after) / set->total);
+  puts("");
+  return fflush(stdout) == 0;
 }
 
 int main(int argc, char **argv) {
+  ranks_start(argc, argv);
   double develop = 0.15;
   int64_t steps = 200;
   const char *resume = NULL, *save = NULL, *plain = NULL;
@@ -147,17 +152,16 @@ int main(int argc, char **argv) {
   scene s;
   history none = {0};
   particle_set flow = {0}, other = {0};
-  weft_device *device = weft_device_open(line.device);
-  bool done = scene_read(&s, line.operands[0]) && (device || complain_weft()) &&
-              (s.fixed_step || complain("the scene needs a fixed step"));
+  weft_device *device = ranks_open_device(line.device);
+  bool done = scene_read(&s, line.operands[0]) && device && (s.fixed_step || complain("the scene needs a fixed step"));
   const size_t most = done ? solver_capacity(device, &s, line.precision) : 0;
   done = done &&
          (resume ? restart_read(resume, &s, line.precision, most, &flow, &none)
                  : particles_fill(&flow, &s, line.precision, most)) &&
          (flow.run.time >= develop || run_to(device, &flow, develop)) && (!save || restart_write(save, &flow, &none));
-  if (done)
+  if (done && rank_is_first())
     printf("%s, %d units: %zu particles at t = %g s, the fastest at %.2f m/s\n", weft_device_traits(device)->info.name,
-           weft_device_traits(device)->units, flow.count, flow.run.time, flow.run.speed);
+           weft_device_traits(device)->units, flow.total, flow.run.time, flow.run.speed);
   done = done && (!plain || dump(plain, device, &flow));
   for (int i = 1; done && i < line.operand_count; i++) {
     const weft_type precision = strstr(line.operands[i], "f32") ? WEFT_F32 : WEFT_F64;

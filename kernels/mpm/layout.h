@@ -42,8 +42,21 @@ typedef struct {
   int columns;
   int sum_stride,
       force_offset;    /* node n's momentum is the vector n * stride of the sums, and its force lies so far on */
+  int first_plane;     /* where the tiles start */
   int boundary[FACES]; /* the terrain's is open if there is none */
 } grid_shape;
+
+/* A rank's columns along x and y, from `low` up to before `high`. */
+typedef struct {
+  int low[2], high[2];
+} grid_area;
+
+/* It leads a particle's reals on their way to another rank. The slot that it leaves gets a cell which sorts last. */
+typedef struct {
+  unsigned cell;
+  int id, kind, slot;
+} traveller_label;
+#define VACANT 0xffffffff
 
 typedef struct {
   real inverse_spacing;
