@@ -1,4 +1,4 @@
-# weft-mpm. All but its main() is a library, which the benchmark links too.
+# weft-mpm. Most of it is a library, which bench/mpm/ and the fuzzers link too.
 if BUILD_MPM
 bin_PROGRAMS += weft-mpm
 noinst_LTLIBRARIES += apps/mpm/libmpm.la
@@ -6,7 +6,7 @@ endif
 MPM_CPPFLAGS = $(APP_CPPFLAGS) -I$(srcdir)/kernels $(MPM_CFLAGS)
 MPM_LDADD = apps/mpm/libmpm.la $(APP_LDADD) $(MPM_LIBS)
 
-weft_mpm_SOURCES = apps/mpm/main.c
+weft_mpm_SOURCES = apps/mpm/bench.c apps/mpm/bench.h apps/mpm/main.c
 weft_mpm_CPPFLAGS = $(MPM_CPPFLAGS)
 weft_mpm_LDADD = $(MPM_LDADD)
 

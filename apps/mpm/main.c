@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bench.h"
 #include "common/interrupt.h"
 #include "common/options.h"
 #include "common/output.h"
@@ -63,7 +64,9 @@ static request parse(int argc, char **argv) {
                       .has_precision = true,
                       .options = options,
                       .summary = "Simulates soil, solids and fluids by the material point method.",
-                      .example = "weft-mpm examples/mpm/collapse-2d.ini --output run.vtkhdf --picture run.png"},
+                      .example = "weft-mpm examples/mpm/collapse-2d.ini --output run.vtkhdf --picture run.png\n"
+                                 "mpirun -n 4 weft-mpm slope.ini --checkpoint state.h5\n"
+                                 "weft-mpm --bench small"},
       argc, argv);
   check_paths(&r);
   return r;
@@ -175,6 +178,7 @@ static bool write_results(job *j) {
 }
 
 int main(int argc, char **argv) {
+  if (benchmark_wanted(argc, argv)) return benchmark_main(bench_cases, NULL, NULL, argc, argv);
   ranks_start(argc, argv);
   job j = {.asked = parse(argc, argv)};
   bool done = prepare(&j) && run(&j) && write_results(&j);

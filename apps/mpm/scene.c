@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/numbers.h"
+#include "common/text.h"
 
 static const section_rule rules[] = {
     {"grid", "spacing min max particles_per_cell section_y", false},
@@ -151,9 +152,11 @@ static void read_parts(scene *s) {
   if (!s->body_count) refuse(&s->file.absent, NULL, "the scene has no [body]");
 }
 
-bool scene_read(scene *s, const char *path) {
+bool scene_read(scene *s, const char *path) { return scene_parse(s, path, read_text(path, NULL)); }
+
+bool scene_parse(scene *s, const char *path, char *text) {
   *s = (scene){.courant = 0.5, .method.flip = 1, .section_y = NAN};
-  if (!settings_read(&s->file, path, rules)) return false;
+  if (!settings_parse(&s->file, path, text, rules)) return false;
   read_grid(s, settings_section(&s->file, "grid"));
   if (s->file.failed) return false;
   read_time(s, settings_section(&s->file, "time"));

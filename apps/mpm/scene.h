@@ -58,6 +58,9 @@ typedef struct {
 bool scene_read(scene *s, const char *path);
 void scene_free(scene *s);
 
+/* The same from a text, which it takes over. */
+bool scene_parse(scene *s, const char *path, char *text);
+
 /* A raster's height under a point. */
 double scene_height(const scene *s, const raster *map, const double *position);
 

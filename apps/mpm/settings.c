@@ -181,9 +181,8 @@ static int take(void *state, const char *header, const char *key, const char *va
   return true;
 }
 
-bool settings_read(settings *file, const char *path, const section_rule *rules) {
+bool settings_parse(settings *file, const char *path, char *text, const section_rule *rules) {
   *file = (settings){.path = path, .absent.file = file};
-  char *text = read_text(path, NULL);
   file->failed = !text;
   reader r = {.file = file, .rules = rules, .rest = text};
   if (text) ini_parse_stream(give_line, &r, take, &r);

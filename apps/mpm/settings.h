@@ -38,8 +38,9 @@ typedef struct {
   bool is_named; /* there may be several, with different names */
 } section_rule;
 
-/* Refuses a section or key that the rules lack, and names the nearest that they have. Free `file` either way. */
-bool settings_read(settings *file, const char *path, const section_rule *rules);
+/* Refuses a section or key that the rules lack, and names the nearest that they have. It takes over `text`, which is
+ * NULL if that could not be read. Free `file` either way. */
+bool settings_parse(settings *file, const char *path, char *text, const section_rule *rules);
 void settings_free(settings *file);
 
 /* The first section of a kind, or an empty one on line 0. */

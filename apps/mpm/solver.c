@@ -422,6 +422,8 @@ bool solver_has_fault(const solver *it) { return it->has_fault; }
 
 run_state solver_state(const solver *it) { return it->run; }
 
+weft_stream *solver_stream(const solver *it) { return it->stream; }
+
 bool solver_read(solver *it, particle_set *set) {
   set->run = it->run;
   return residents_read(&it->particles, set);

@@ -25,6 +25,7 @@ bool solver_advance(solver *it, double time);
 bool solver_has_fault(const solver *it);
 
 run_state solver_state(const solver *it);
+weft_stream *solver_stream(const solver *it);
 
 /* Copies the particles back into the set that the solver was made from. */
 bool solver_read(solver *it, particle_set *set);
