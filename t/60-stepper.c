@@ -177,13 +177,15 @@ static void the_quick_sine_keeps_its_bound(void) {
     const double limit = single ? 1e6 : 1e13, bound = single ? 0x1p-22 : 0x1p-51;
     double *x = memory(COUNT, sizeof *x);
     for (int i = 0; i < COUNT; i++) x[i] = random_between(-1, 1) * pow(limit, random_between(-0.2, 1));
-    x[0] = 1.1 * limit;
+    const double edges[] = {1.0001, -1.0001, 30, -30, 1e20, -INFINITY, NAN, 1, -1};
+    enum { BEYOND = LENGTH(edges) - 2 };
+    for (size_t i = 0; i < LENGTH(edges); i++) x[i] = edges[i] * limit;
     weft_buffer *given = upload_reals(how, COUNT, x), *sines = upload_reals(how, COUNT, x),
                 *cosines = upload_reals(how, COUNT, x);
     OK(weft_launch(stream, variant(how, "sines"), weft_range(COUNT), given, sines, cosines));
     const double *at = download_reals(given), *sine = download_reals(sines), *cosine = download_reals(cosines);
-    CHECK(isnan(sine[0]) && isnan(cosine[0]));
-    for (int i = 1; i < COUNT; i++) {
+    for (int i = 0; i < BEYOND; i++) CHECK(isnan(sine[i]) && isnan(cosine[i]));
+    for (int i = BEYOND; i < COUNT; i++) {
       NEAR(sine[i], sinl(at[i]), bound);
       NEAR(cosine[i], cosl(at[i]), bound);
     }

@@ -70,11 +70,11 @@ def main() -> None:
     parser.add_argument("--diffrax", action="store_true", help="compare with diffrax too")
     options = parser.parse_args()
     single = options.precision == "f32"
-    theirs = [1e-5, 1e-6] if single else [1e-6, 1e-8]
-    ours = [1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7] if single else [1e-5, 1e-6, 1e-7, 1e-8, 1e-9]
+    theirs = [1e-5, 1e-6, 3e-7, 1e-7] if single else [1e-6, 1e-8]
+    ours = [3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7] if single else [3e-5, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9]
 
     with tempfile.TemporaryDirectory() as name:
-        folder, curves = Path(name), []
+        folder, curves, baselines = Path(name), [], []
         for method in options.methods:
             words = ["--device", options.device, "--precision", options.precision, "--samples", options.samples]
             words += ["--method", method, "--output", folder / "results.npy", "--inputs", folder / "inputs.npy"]
@@ -83,8 +83,13 @@ def main() -> None:
             curves.append(Curve(f"Weft {method}", ours, times, errors(np.load(folder / "results.npy"), inputs)))
         inputs.tofile(folder / "inputs")
         plain = f"plain-{'c' if options.device == 'cpu' else 'cuda'}-{options.precision}"
-        times = timings(f"bench/ensemble/{plain}", options.samples, folder / "inputs", folder / "results", *theirs)
-        baselines = [Curve(plain, theirs, times, errors(np.fromfile(folder / "results", inputs.dtype), inputs))]
+        # The flag changes neither the sine nor the division of f64, and plain C gains nothing from its like.
+        for program in [plain, *([f"{plain}-fast-math"] if plain == "plain-cuda-f32" else [])]:
+            words = [options.samples, folder / "inputs", folder / "results", *theirs]
+            times = timings(f"bench/ensemble/{program}", *words)
+            baselines.append(
+                Curve(program, theirs, times, errors(np.fromfile(folder / "results", inputs.dtype), inputs))
+            )
     if options.diffrax:
         baselines.append(run_diffrax(inputs, 1e-6))
     for curve in curves + baselines:
