@@ -14,8 +14,10 @@ def unit(vectors):
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def philox(sites, purpose, step, seed):
-    a, b, c, d = (np.zeros(len(sites), np.uint64) + np.uint64(word) for word in (sites, purpose, step, 0))
+def philox(names, purpose, step, seed):
+    plane, in_plane = names
+    counter = (in_plane, 4 * plane + purpose, step, 0)
+    a, b, c, d = (np.zeros(len(plane), np.uint64) + np.uint64(word) for word in counter)
     low, shift = np.uint64(2**32 - 1), np.uint64(32)
     for turn in range(10):
         first, second = a * np.uint64(0xD2511F53), c * np.uint64(0xCD9E8D57)
@@ -39,6 +41,7 @@ class System:
     def __init__(self, basis, cells, periodic, materials, kind_at, coupling, reach=2):
         every = [np.add(cell[::-1], site) for cell in itertools.product(*map(range, cells[::-1])) for site in basis]
         self.sites = np.array([n for n, position in enumerate(every) if kind_at(position) is not None])
+        self.names = np.divmod(self.sites, len(every) // cells[2])
         self.positions = np.array(every)[self.sites]
         self.kinds = np.array([kind_at(position) for position in self.positions])
         self.material_count, count = len(materials), len(self.sites)
@@ -81,15 +84,15 @@ class System:
 
     def heun(self, step, seed, temperature, dt):
         size = np.sqrt(2 * self.damping * KB * temperature / (self.gamma * self.moment * dt))
-        thermal = size * normals(philox(self.sites, 0, step, seed))
+        thermal = size * normals(philox(self.names, 0, step, seed))
         first = self.rate(self.spins, thermal)
         second = self.rate(unit(self.spins + dt * first), thermal)
         self.spins = unit(self.spins + dt / 2 * (first + second))
 
     def uniform_sweep(self, step, seed, temperature, order):
         """Gives how many trials were accepted."""
-        trials = unit(normals(philox(self.sites, 1, step, seed)))
-        chances = ((philox(self.sites, 2, step, seed)[0] >> 9) + 0.5) / 2**23
+        trials = unit(normals(philox(self.names, 1, step, seed)))
+        chances = ((philox(self.names, 2, step, seed)[0] >> 9) + 0.5) / 2**23
         accepted = 0
         for atom in order:
             moved = self.spins.copy()

@@ -6,6 +6,7 @@
 
 #include "common/plot.h"
 #include "common/program.h"
+#include "programs.h"
 
 enum { SEARCH_STEPS = 40, FITTED_POINTS = 500, PARTS = 4 };
 
@@ -15,9 +16,8 @@ curve_point curve_point_of(const model *system, const row *at) {
   if (run->program == PROGRAM_HYSTERESIS) return (curve_point){at->field, 0, {whole->mean[M_ALONG_FIELD]}};
   if (run->program != PROGRAM_CURIE) {
     const double *now = whole->now;
-    return (curve_point){(double)at->step * (run->method == METHOD_HEUN ? 1e12 * run->time_step : 1),
-                         0,
-                         {now[M_REDUCED], now[M_REDUCED + 1], now[M_REDUCED + 2], now[M_LENGTH]}};
+    return (curve_point){
+        time_at(run, at->step), 0, {now[M_REDUCED], now[M_REDUCED + 1], now[M_REDUCED + 2], now[M_LENGTH]}};
   }
   curve_point point = {at->temperature, 0, {whole->mean[M_LENGTH]}};
   for (const tally *part = whole + 1; part < whole + tally_count(system); part++)

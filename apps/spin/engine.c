@@ -1,11 +1,17 @@
 /* Queues steps and samples as graphs, and moves the state between host and device. */
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/program.h"
+#include "common/ranks.h"
+#include "common/reals.h"
 #include "device.h"
 
 const engine_facts *engine_describe(const engine *it) { return &it->facts; }
+
+weft_stream *engine_stream(const engine *it) { return it->stream; }
 
 /* ---- State ---- */
 
@@ -18,16 +24,17 @@ bool engine_read_spins(engine *it, int replica, double *spins) {
   double *plane = allocate(slots, sizeof *plane);
   bool good = plane;
   for (size_t d = 0; good && d < 3; d++) {
-    good = read_reals(it, it->spins, (3 * (size_t)replica + d) * slots, plane, slots);
-    size_t next = d;
-    for (int site = 0; good && site < it->system->atoms.sites; site++) {
-      if (it->plan.slot_of[site] < 0) continue;
-      spins[next] = plane[it->plan.slot_of[site]];
-      next += 3;
-    }
+    good = read_reals(it->stream, weft_slice(it->spins, (3 * (size_t)replica + d) * slots, slots), plane);
+    double *next = spins + d;
+    for (atom_walk at = {0}; good && next_atom(&it->system->own, &at); next += 3)
+      *next = plane[it->plan.slot_of[at.site]];
   }
   free(plane);
   return good;
+}
+
+bool engine_share_spins(engine *it) {
+  return ghosts_start(it, &it->everything, it->spins) && ghosts_finish(it, &it->everything, it->spins);
 }
 
 bool engine_write_walkers(engine *it, const walker *walkers) {
@@ -68,69 +75,136 @@ bool engine_set_conditions(engine *it, int64_t step, int64_t since, const double
   }
   it->now = (step_clock){(uint64_t)step, (uint64_t)since, 0};
   write_clock(it);
-  const bool good = write_reals(it, it->conditions, 0, values, count);
+  const bool good = write_reals(it->stream, weft_whole(it->conditions), values);
   free(values);
   return good;
 }
 
 /* ---- Launches ---- */
 
-/* Launches a kernel that starts with SYSTEM_PARAMETERS on so many groups of a schedule. */
-#define LAUNCH_ON_ATOMS(it, name, list, groups, ...)                                                               \
-  weft_launch((it)->stream, weft_module_kernel((it)->module, name),                                                \
-              weft_range((int64_t)(groups) * (it)->plan.shape.tile, (it)->plan.shape.tiles, (it)->facts.replicas), \
-              (list).tiles, (list).image_rows, (list).images, (it)->rows, (it)->neighbours, (it)->classes,         \
-              (it)->couplings, (it)->species, (it)->numbers, (it)->axes, (it)->conditions, (it)->clock, __VA_ARGS__)
+typedef struct {
+  const device_schedule *list;
+  size_t first, count;
+} row_range;
 
-static size_t group_count(const engine *it) { return it->all_atoms.rows / (it->plan.joined ? it->plan.bases : 1); }
+static row_range rows_of(const pass *of, int role) {
+  return (row_range){of->list, of->starts[role], of->starts[role + 1] - of->starts[role]};
+}
 
-static void launch_heun(engine *it, int steps_ahead) {
+static site_name corner_of(const engine *it) {
+  const domain *own = &it->system->own;
+  return (site_name){(uint32_t)own->first[1] * (uint32_t)line_sites(&own->window), (uint32_t)own->first[2]};
+}
+
+/* Launches a kernel that starts with SYSTEM_PARAMETERS, whose groups each take so many of the rows. */
+#define LAUNCH_ON_ATOMS(it, name, span, each, ...)                                                                    \
+  do {                                                                                                                \
+    const size_t tiles = (size_t)(it)->plan.shape.tiles;                                                              \
+    const site_name corner = corner_of(it);                                                                           \
+    if (!(span).count) break;                                                                                         \
+    weft_launch((it)->stream, weft_module_kernel((it)->module, name),                                                 \
+                weft_range((span).count / (each) * (it)->plan.shape.tile, tiles, (it)->facts.replicas),               \
+                weft_slice((span).list->tiles, (span).first *tiles, (span).count *tiles),                             \
+                weft_slice((span).list->image_rows, (span).first, (span).count + 1), (span).list->images, (it)->rows, \
+                (it)->neighbours, (it)->classes, (it)->couplings, (it)->species, (it)->numbers, (it)->axes,           \
+                (it)->conditions, (it)->clock, weft_struct(&corner), __VA_ARGS__);                                    \
+  } while (0)
+
+typedef enum { PREDICT, CORRECT, TRY_COLOUR } update;
+
+static void launch_update(engine *it, update kind, row_range span, int steps_ahead) {
   const run_settings *run = &it->system->all->run;
-  for (int corrects = 0; corrects < 2; corrects++)
-    LAUNCH_ON_ATOMS(it, corrects ? "correct" : "predict", it->whole, group_count(it), run->seed, it->request.spacing,
-                    steps_ahead, GYROMAGNETIC_RATIO * run->time_step, corrects ? it->predicted : it->spins,
-                    corrects ? it->spins : it->predicted, it->noise);
+  if (kind == TRY_COLOUR)
+    LAUNCH_ON_ATOMS(it, "try_colour", span, 1, run->seed, it->request.spacing, steps_ahead, it->self_couplings,
+                    it->spins, it->walkers);
+  else
+    LAUNCH_ON_ATOMS(it, kind == PREDICT ? "predict" : "correct", span, it->plan.joined ? it->plan.bases : 1, run->seed,
+                    it->request.spacing, steps_ahead, GYROMAGNETIC_RATIO * run->time_step,
+                    kind == PREDICT ? it->spins : it->predicted, kind == PREDICT ? it->predicted : it->spins,
+                    it->noise);
 }
 
-static void launch_sweep(engine *it, int steps_ahead) {
-  const run_settings *run = &it->system->all->run;
-  for (const int *first = it->colour_rows; first < it->colour_rows + it->facts.colours; first++)
-    LAUNCH_ON_ATOMS(it, "try_colour", it->by_colour, first[1] - first[0], run->seed, it->request.spacing, steps_ahead,
-                    first[0], it->self_couplings, it->spins, it->walkers);
-  if (run->move == MOVE_ADAPTIVE)
-    weft_launch(it->stream, weft_module_kernel(it->module, "adapt"), weft_range(it->facts.replicas), it->clock,
-                steps_ahead, it->system->atoms.atoms, it->walkers);
+/* The edge goes first, and its new spins travel while the inner atoms are worked on. */
+static bool run_pass(engine *it, update kind, const pass *over, int steps_ahead) {
+  weft_buffer *changed = kind == PREDICT ? it->predicted : it->spins;
+  launch_update(it, kind, rows_of(over, LINE_EDGE), steps_ahead);
+  if (!ghosts_start(it, over, changed)) return false;
+  launch_update(it, kind, rows_of(over, LINE_INNER), steps_ahead);
+  return ghosts_finish(it, over, changed);
 }
 
-static void launch_sample(engine *it) {
-  weft_kernel *total = weft_module_kernel(it->module, "total");
-  LAUNCH_ON_ATOMS(it, "measure", it->whole, it->all_atoms.rows, it->all_atoms.rows, it->spins, it->partials);
-  weft_launch(it->stream, total, weft_range(TOTAL_GROUP, sample_size(it)), it->clock, it->all_atoms.rows, it->partials,
-              it->samples);
+static bool queue_heun(engine *it, int steps_ahead) {
+  return run_pass(it, PREDICT, &it->everything, steps_ahead) && run_pass(it, CORRECT, &it->everything, steps_ahead);
 }
 
-/* The steps take their numbers from a clock on the device, so a graph is replayed unchanged. */
-static void replay(engine *it, int method, int steps, bool sample) {
-  weft_graph **graph = &it->graphs[method][steps][sample];
-  if (!*graph && weft_record_begin(it->stream) == WEFT_OK) {
-    for (int step = 0; step < steps; step++) (method == METHOD_HEUN ? launch_heun : launch_sweep)(it, step);
-    weft_launch(it->stream, weft_module_kernel(it->module, "tick"), weft_range(1), steps, (int)sample, it->clock);
-    if (sample) launch_sample(it);
-    *graph = weft_record_end(it->stream);
+/* Gives every rank the whole system's rejections, in units of so many. */
+static bool share_rejections(engine *it, int64_t unit) {
+  const size_t replicas = (size_t)it->facts.replicas;
+  walker *walkers = allocate(replicas, sizeof *walkers);
+  int64_t *counts = walkers ? allocate(replicas, sizeof *counts) : NULL;
+  bool good = counts && engine_read_walkers(it, walkers);
+  if (good) {
+    for (size_t i = 0; i < replicas; i++) counts[i] = walkers[i].rejected;
+    ranks_reduce(RANKS_SUM, WEFT_I64, counts, replicas);
+    for (size_t i = 0; i < replicas; i++) walkers[i].rejected = (int)(counts[i] / unit);
+    good = engine_write_walkers(it, walkers);
   }
-  weft_replay(it->stream, *graph);
+  free(counts);
+  free(walkers);
+  return good;
+}
+
+static bool queue_sweep(engine *it, int steps_ahead) {
+  const int64_t atoms = it->system->atoms.atoms, unit = howmany(atoms, INT_MAX);
+  for (int colour = 0; colour < it->facts.colours; colour++)
+    if (!run_pass(it, TRY_COLOUR, &it->colours[colour], steps_ahead)) return false;
+  if (it->system->all->run.move != MOVE_ADAPTIVE) return true;
+  if (rank_count() > 1 && !share_rejections(it, unit)) return false;
+  weft_launch(it->stream, weft_module_kernel(it->module, "adapt"), weft_range(it->facts.replicas), it->clock,
+              steps_ahead, atoms / unit, it->walkers);
+  return true;
+}
+
+static void queue_sample(engine *it) {
+  const row_range all = {&it->whole, 0, it->all_atoms.rows};
+  LAUNCH_ON_ATOMS(it, "measure", all, 1, all.count, it->spins, it->partials);
+  weft_launch(it->stream, weft_module_kernel(it->module, "total"), weft_range(TOTAL_GROUP, sample_size(it)), it->clock,
+              all.count, it->partials, it->samples);
+}
+
+static bool queue_steps(engine *it, int method, int steps, bool sample) {
+  for (int step = 0; step < steps; step++)
+    if (!(method == METHOD_HEUN ? queue_heun : queue_sweep)(it, step)) return false;
+  weft_launch(it->stream, weft_module_kernel(it->module, "tick"), weft_range(1), steps, (int)sample, it->clock);
+  if (sample) queue_sample(it);
+  return true;
+}
+
+/* The steps take their numbers from a clock on the device, so a graph is replayed unchanged. It cannot hold messages to
+ * other ranks. */
+static bool take_steps(engine *it, int method, int steps, bool sample) {
+  weft_graph **graph = &it->graphs[method][steps][sample];
   it->now.step += (uint64_t)steps;
   it->now.samples += sample;
+  if (rank_count() > 1) return queue_steps(it, method, steps, sample);
+  if (!*graph && weft_record_begin(it->stream) == WEFT_OK) {
+    queue_steps(it, method, steps, sample);
+    *graph = weft_record_end(it->stream);
+  }
+  return weft_replay(it->stream, *graph) == WEFT_OK || complain_weft();
 }
 
-void engine_advance(engine *it, int method, int64_t steps, bool sample) {
-  for (; steps > LONGEST_GRAPH; steps -= LONGEST_GRAPH) replay(it, method, LONGEST_GRAPH, false);
-  replay(it, method, (int)steps, sample);
+bool engine_advance(engine *it, int method, int64_t steps, bool sample) {
+  for (; steps > LONGEST_GRAPH; steps -= LONGEST_GRAPH)
+    if (!take_steps(it, method, LONGEST_GRAPH, false)) return false;
+  return take_steps(it, method, (int)steps, sample);
 }
 
 const double *engine_collect(engine *it) {
   const size_t count = it->now.samples * sample_size(it);
   it->now.samples = 0;
   if (count) write_clock(it);
-  return read_reals(it, it->samples, 0, it->collected, count) ? it->collected : NULL;
+  if (!read_reals(it->stream, weft_slice(it->samples, 0, count), it->collected)) return NULL;
+  ranks_reduce(RANKS_SUM, WEFT_F64, it->collected, count);
+  return it->collected;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "common/program.h"
+#include "common/ranks.h"
+#include "directions.h"
 #include "programs.h"
 
 features features_choose(const layout *plan, const weft_traits *traits, weft_type precision) {
@@ -42,6 +44,7 @@ static void print_reals(FILE *out, const features *wanted, const double *values,
 static void print_defines(FILE *out, const layout *plan, const features *wanted) {
   const model *system = plan->system;
   const structure *atoms = &system->atoms;
+  const int *cells = system->own.window.cells;
   bool uniaxial = false, fourth_order = false, cubic = false, axis_is_z = true;
   for (int species = 0; species < atoms->species_count; species++) {
     uniaxial |= material_of(system, species)->uniaxial != 0;
@@ -56,11 +59,11 @@ static void print_defines(FILE *out, const layout *plan, const features *wanted)
   } defines[] = {
       /* clang-format off */
       {"TILE", plan->shape.tile}, {"TILES", plan->shape.tiles}, {"STAGED", plan->shape.staged},
-      {"REVERSES", plan->shape.reverse}, {"AHEAD", plan->shape.ahead}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
+      {"RUNS", plan->shape.run}, {"REVERSES", plan->shape.reverse}, {"AHEAD", plan->shape.ahead}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
       {"FORMAT", plan->format}, {"CSR_ROWS", plan->format == FORMAT_CSR}, {"UNROLLED", plan->unrolled},
       {"CLASSED", has_classes(plan)}, {"LONGEST_ROW", plan->longest_row}, {"BATCH", plan->batch},
       {"WIDTH", system->exchange.width}, {"PAIRS", system->exchange.pairs},
-      {"CELLS_X", atoms->cells[0]}, {"CELLS_Y", atoms->cells[1]}, {"CELLS_Z", atoms->cells[2]},
+      {"CELLS_X", cells[0]}, {"CELLS_Y", cells[1]}, {"CELLS_Z", cells[2]}, {"SPLIT", rank_count() > 1},
       {"CELL_SITES", atoms->cell.site_count}, {"PITCH_X", plan->pitch[0]}, {"PITCH_Y", plan->pitch[1]},
       {"BASES", plan->bases}, {"BASIS_SLOTS", plan->basis_slots}, {"MARGIN", plan->margin}, {"SLOTS", (int)plan->slots},
       {"WRAPPED_AXES", plan->wrapped_axes}, {"HAS_IMAGES", plan->has_images},
@@ -88,7 +91,7 @@ static void print_species(FILE *out, const layout *plan, const features *wanted)
                                  [UNIAXIAL_OF] = it->uniaxial / BOHR_MAGNETON,
                                  [FOURTH_ORDER_OF] = it->fourth_order / BOHR_MAGNETON,
                                  [CUBIC_OF] = it->cubic / BOHR_MAGNETON};
-    common_easy_axis(system->all, system->atoms.material_of[species], &values[AXIS_OF]);
+    common_easy_axis(system, species, &values[AXIS_OF]);
     print_reals(out, wanted, values, PROPERTIES);
   }
   fputs("};\nCONSTANT uchar basis_species[] = {", out);
@@ -136,6 +139,6 @@ char *header_write(const layout *plan, const features *wanted) {
     if (fclose(out) == 0) return text;
   }
   free(text);
-  notify("out of memory");
+  report_failure("out of memory");
   return NULL;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "colouring.h"
 #include "common/program.h"
 
 enum { MAX_UNROLLED_BASES = 8, MAX_UNROLLED_VALUES = 2048, BATCH = 4, LONGEST_SINGLE_BATCH = 16 };
@@ -17,44 +18,35 @@ static int64_t odd_tiles(const layout *plan, int64_t slots) {
   return (howmany(slots, plan->shape.tile) | 1) * plan->shape.tile;
 }
 
-static void find_halo(layout *plan) {
-  const exchange *table = &plan->system->exchange;
-  for (const bond *link = table->bonds; link < table->bonds + basis_bond_count(plan->system); link++)
-    for (int d = 0; d < 3; d++) {
-      int *reach = &plan->halo[link->to][d][link->shift[d] > 0];
-      *reach = MAX(*reach, abs(link->shift[d]));
-    }
-}
-
 /* The gap after a row also lies before the next. On an open axis it holds zeros, which serve both; on a periodic one it
  * holds the copies for one end and then those for the other. */
 static void plan_stencil(layout *plan) {
-  const structure *atoms = &plan->system->atoms;
+  const domain *own = &plan->system->own;
+  const lattice *window = &own->window;
   double step = 1, margin = 0, span = 1;
-  find_halo(plan);
   for (int d = 0; d < 3; d++) {
-    const bool wraps = atoms->periodic[d] && plan->unrolled && plan->shape.wrap && !plan->shape.staged;
+    const bool wraps = window->periodic[d] && plan->unrolled && plan->shape.wrap && !plan->shape.staged;
     int reach = 0, both = 0;
     for (int basis = 0; !wraps && basis < plan->bases; basis++) {
-      reach = MAX(reach, MAX(plan->halo[basis][d][0], plan->halo[basis][d][1]));
-      both = MAX(both, plan->halo[basis][d][0] + plan->halo[basis][d][1]);
+      const int *sides = plan->system->exchange.reach[basis][d];
+      reach = MAX(reach, MAX(sides[0], sides[1]));
+      both = MAX(both, sides[0] + sides[1]);
     }
     plan->wrapped_axes |= wraps << d;
-    plan->has_images |= atoms->periodic[d] && reach;
-    plan->pitch[d] = atoms->cells[d] + (atoms->periodic[d] ? both : reach);
+    plan->has_images |= window->periodic[d] && reach;
+    plan->pitch[d] = window->cells[d] + (window->periodic[d] ? both : reach);
     margin += reach * step;
-    span = step * atoms->cells[d];
+    span = step * window->cells[d];
     step *= plan->pitch[d];
   }
   plan->margin = (int)roundup((int64_t)MIN(margin, INT_MAX / 2), plan->shape.tile);
-  const int64_t basis_slots = odd_tiles(plan, (int64_t)span + 2L * plan->margin + plan->shape.tile);
+  const int64_t basis_slots = odd_tiles(plan, (int64_t)span + 2L * plan->margin + stretch_of(&plan->shape));
   plan->basis_slots = (int)MIN(basis_slots, INT_MAX);
   plan->slots = odd_tiles(plan, basis_slots * plan->bases);
-  plan->listed =
-      plan->shape.list || plan->shape.staged || atoms->atoms < atoms->sites || step * plan->bases > atoms->sites;
+  plan->listed = plan->shape.list || plan->shape.staged || own->atoms < own->sites || step * plan->bases > own->sites;
 }
 
-bool layout_plan(layout *plan, const model *system, const tuning *shape, int format) {
+void layout_plan(layout *plan, const model *system, const tuning *shape, int format) {
   const exchange *table = &system->exchange;
   const int sites = system->atoms.cell.site_count;
   *plan = (layout){.system = system, .shape = *shape, .format = format, .bases = 1, .pitch = {1, 1, 1}, .listed = true};
@@ -68,18 +60,17 @@ bool layout_plan(layout *plan, const model *system, const tuning *shape, int for
   /* Groups of one tile would make Monte Carlo's counts, and the sums of many species, costly. */
   if (!plan->unrolled || system->all->run.method != METHOD_HEUN || system->atoms.species_count > FEW_SPECIES)
     plan->shape.ahead = 0;
-  if (plan->shape.ahead) plan->shape.tiles = 1;
+  if (plan->shape.ahead && !shape->run) plan->shape.tiles = 1;
   if (format != FORMAT_STENCIL) {
-    plan->slots = odd_tiles(plan, (int64_t)system->atoms.atoms +
-                                      shape->tile); /* the slot after the atoms is the zero that pads a row */
+    plan->slots =
+        odd_tiles(plan, (int64_t)system->own.held +
+                            stretch_of(&plan->shape)); /* the slot after the atoms is the zero that pads a row */
     plan->basis_slots = (int)MIN(plan->slots, INT_MAX);
-    return true;
+    return;
   }
   plan->bases = sites;
   plan->joined = plan->unrolled && shape->join && !plan->shape.ahead;
-  if (!(plan->halo = allocate((size_t)sites, sizeof *plan->halo))) return false;
   plan_stencil(plan);
-  return true;
 }
 
 static int cell_offset(const layout *plan, const int *cell) {
@@ -90,32 +81,51 @@ int bond_offset(const layout *plan, int basis, const bond *link) {
   return (link->to - basis) * plan->basis_slots + cell_offset(plan, link->shift);
 }
 
+int find_images(const layout *plan, int slot, int *images) {
+  if (!plan->has_images) return 0;
+  const lattice *window = &plan->system->own.window;
+  const place at = place_of(window, plan->site_of[slot]);
+  int low[3], high[3], count = 0;
+  for (int d = 0; d < 3; d++) {
+    const int *reach = plan->system->exchange.reach[at.basis][d];
+    low[d] = -(window->periodic[d] && at.cell[d] >= window->cells[d] - reach[0]);
+    high[d] = window->periodic[d] && at.cell[d] < reach[1];
+  }
+  for (int z = low[2]; z <= high[2]; z++)
+    for (int y = low[1]; y <= high[1]; y++)
+      for (int x = low[0]; x <= high[0]; x++)
+        if (x || y || z)
+          images[count++] =
+              slot + cell_offset(plan, (int[]){x * window->cells[0], y * window->cells[1], z * window->cells[2]});
+  return count;
+}
+
 /* Where the program is Monte Carlo a matrix keeps each colour's atoms together, so that a launch has full tiles. Gives
  * the first slot of each colour, or of all atoms. */
 static int *first_slots(const layout *plan, bool by_colour) {
-  const structure *atoms = &plan->system->atoms;
+  const domain *own = &plan->system->own;
   int *first = allocate((size_t)plan->colour_count + 1, sizeof *first);
   if (!first || !by_colour) return first;
-  for (int site = 0; site < atoms->sites; site++) first[plan->colours[site] + 1] += atoms->species[site] != VACANT;
+  for (int site = 0; site < own->sites; site++) first[plan->colours[site] + 1] += own->species[site] != VACANT;
   for (int colour = 0; colour < plan->colour_count; colour++) first[colour + 1] += first[colour];
   return first;
 }
 
 bool layout_fill(layout *plan, bool coloured) {
-  const structure *atoms = &plan->system->atoms;
+  const domain *own = &plan->system->own;
   const bool is_stencil = plan->format == FORMAT_STENCIL;
   const bool by_colour = coloured && !is_stencil && plan->system->all->run.method == METHOD_METROPOLIS;
   int *next;
-  if (!(plan->slot_of = allocate((size_t)atoms->sites, sizeof(int))) ||
+  if (!(plan->slot_of = allocate((size_t)own->sites, sizeof(int))) ||
       !(plan->site_of = allocate((size_t)plan->slots, sizeof(int))) ||
       (coloured && !(plan->colours = colour_sites(plan->system, &plan->colour_count))) ||
       !(next = first_slots(plan, by_colour)))
     return false;
   memset(plan->site_of, -1, (size_t)plan->slots * sizeof(int));
   place at = {0};
-  for (int site = 0; site < atoms->sites; site++, next_place(atoms, &at)) {
+  for (int site = 0; site < own->sites; site++, next_place(&own->window, &at)) {
     plan->slot_of[site] = -1;
-    if (atoms->species[site] == VACANT) continue;
+    if (own->species[site] == VACANT) continue;
     plan->slot_of[site] = is_stencil ? at.basis * plan->basis_slots + plan->margin + cell_offset(plan, at.cell)
                                      : next[by_colour ? plan->colours[site] : 0]++;
     plan->site_of[plan->slot_of[site]] = site;
@@ -125,7 +135,6 @@ bool layout_fill(layout *plan, bool coloured) {
 }
 
 void layout_free(layout *plan) {
-  free(plan->halo);
   free(plan->colours);
   free(plan->slot_of);
   free(plan->site_of);
@@ -154,22 +163,23 @@ static void fill_stencil(bond_arrays *arrays, const layout *plan) {
 }
 
 static void fill_matrix(bond_arrays *arrays, const layout *plan) {
-  const structure *atoms = &plan->system->atoms;
+  const domain *own = &plan->system->own;
   const exchange *table = &plan->system->exchange;
   const bool is_ell = plan->format == FORMAT_ELL;
-  for (size_t k = 0; is_ell && k < arrays->entries; k++) arrays->neighbours[k] = atoms->atoms;
+  for (size_t k = 0; is_ell && k < arrays->entries; k++) arrays->neighbours[k] = own->held;
   int64_t next = 0;
   for (int slot = 0; slot < plan->slots; slot++) {
     const int site = plan->site_of[slot];
-    const place at = place_of(atoms, MAX(site, 0));
+    const bool has_row = site >= 0 && role_of(own, site) != LINE_GHOST;
+    place at = place_of(&own->window, MAX(site, 0)), end;
     if (is_ell) next = slot;
-    for (int k = table->first[at.basis]; site >= 0 && k < table->first[at.basis + 1]; k++) {
-      const int other = bond_end(atoms, &at, &table->bonds[k]);
-      if (other < 0 || atoms->species[other] == VACANT) continue;
+    for (int k = table->first[at.basis]; has_row && k < table->first[at.basis + 1]; k++) {
+      if (!follow_bond(&own->window, &at, &table->bonds[k], &end)) continue;
+      const int other = site_of_place(&own->window, end);
+      if (own->species[other] == VACANT) continue;
       arrays->neighbours[next] = plan->slot_of[other];
       if (arrays->classes)
-        arrays->classes[next] =
-            coupling_entry(plan->system, &table->bonds[k], atoms->species[site], atoms->species[other]);
+        arrays->classes[next] = coupling_entry(plan->system, &table->bonds[k], own->species[site], own->species[other]);
       next += is_ell ? plan->slots : 1;
     }
     if (!is_ell) arrays->rows[slot + 1] = next;

@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "common/options.h"
 #include "common/plot.h"
+#include "common/ranks.h"
 #include "run.h"
 
 static command_line parse(run_options *to, int argc, char **argv) {
@@ -54,6 +55,7 @@ static bool settle_options(run_options *options, const settings *all) {
   const path_list written =
       PATHS(options->output, options->plot, options->snapshots, options->checkpoint, options->engine.header);
   check_files(written, PATHS(options->input, all->material_path, all->cell_path));
+  if (!rank_is_first()) return true;
   for (size_t i = 0; i < written.count; i++)
     if (!output_possible(written.items[i])) return false;
   return plot_possible(options->plot);
@@ -68,7 +70,29 @@ static json_t *fit_json(const curie_fit *fit) {
                    json_from_real(fit->exponent_error));
 }
 
+/* What each rank adds to the summary. */
+typedef struct {
+  json_t *ranks, *atoms;
+  int64_t bonds;
+  uint64_t most[2]; /* bytes on a device, and in a halo */
+} split_summary;
+
+static split_summary gather_split(const run *it, const weft_device *device) {
+  const engine_facts *facts = engine_describe(it->engine);
+  split_summary split = {ranks_json(device, "atoms", it->system->own.atoms),
+                         json_array(),
+                         count_bonds(it->system),
+                         {facts->device_bytes, facts->halo_bytes}};
+  ranks_reduce(RANKS_SUM, WEFT_I64, &split.bonds, 1);
+  ranks_reduce(RANKS_MAX, WEFT_U64, split.most, COUNT_OF(split.most));
+  for (size_t rank = 0; rank < json_array_size(split.ranks); rank++)
+    json_array_append(split.atoms, json_object_get(json_array_get(split.ranks, rank), "atoms"));
+  return split;
+}
+
 static json_t *summary_json(const run *it, const weft_device *device, const curie_fit *fit, double setup_seconds) {
+  const split_summary split = gather_split(it, device);
+  const int *cuts = it->system->own.cuts;
   const structure *atoms = &it->system->atoms;
   const settings *all = it->system->all;
   const engine_facts *facts = engine_describe(it->engine);
@@ -77,20 +101,24 @@ static json_t *summary_json(const run *it, const weft_device *device, const curi
     const bool has_atoms = species < atoms->species_count && atoms->material_of[species] == index;
     json_array_append_new(by_material, json_integer(has_atoms ? atoms->atoms_of[species++] : 0));
   }
-  return json_pack("{s:s s:s s:s s:s s:s s:i s:[i] s:o s:I s:i s:i s:I s:I s:b s:f s:f s:o}",
-                   /* clang-format off */
+  return json_pack(
+      "{s:s s:s s:s s:s s:s s:I s:o s:o s:[iii] s:I s:o s:I s:i s:i s:I s:I s:b s:f s:f s:o}",
+      /* clang-format off */
                    "device", weft_device_traits(device)->info.spec,
                    "precision", weft_type_name(it->options->engine.precision),
                    "program", program_names[all->run.program],
                    "integrator", method_names[all->run.method],
                    "exchange", format_names[facts->format],
-                   "atoms", atoms->atoms,
-                   "atoms_per_rank", atoms->atoms,
+                   "atoms", (json_int_t)atoms->atoms,
+                   "atoms_per_rank", split.atoms,
+                   "ranks", split.ranks,
+                   "split", cuts[0], cuts[1], cuts[2],
+                   "halo_bytes", (json_int_t)split.most[1],
                    "atoms_per_material", by_material,
-                   "bonds", (json_int_t)count_bonds(it->system) / 2,
+                   "bonds", (json_int_t)split.bonds / 2,
                    "colours", facts->colours,
                    "replicas", facts->replicas,
-                   "device_bytes", (json_int_t)facts->device_bytes,
+                   "device_bytes", (json_int_t)split.most[0],
                    "steps", (json_int_t)it->steps_taken,
                    "finished", it->finished,
                    "setup_seconds", setup_seconds,
@@ -109,9 +137,11 @@ static bool summarise(const run *it, const weft_device *device, bool json, doubl
         "no Curie temperature is fitted: that needs three temperatures above 0 K with order, and a last one without");
   if (!it->finished && it->options->checkpoint) notify("stopped; --resume %s continues", it->options->checkpoint);
   if (json) return print_json(summary_json(it, device, fits ? &fit : NULL, setup_seconds));
-  fprintf(out, "%d atoms on %s (%s): %lld steps in %.3g s\n", it->system->atoms.atoms,
-          weft_device_traits(device)->info.spec, format_names[engine_describe(it->engine)->format],
-          (long long)it->steps_taken, it->seconds);
+  if (!rank_is_first()) return true;
+  fprintf(out, "%lld atoms on ", (long long)it->system->atoms.atoms);
+  if (rank_count() > 1) fprintf(out, "%d ranks, the first on ", rank_count());
+  fprintf(out, "%s (%s): %lld steps in %.3g s\n", weft_device_traits(device)->info.spec,
+          format_names[engine_describe(it->engine)->format], (long long)it->steps_taken, it->seconds);
   if (fits)
     fprintf(out, "Curie temperature: %.1f +- %.1f K, with exponent %.3f +- %.3f\n", fit.temperature,
             fit.temperature_error, fit.exponent, fit.exponent_error);
@@ -120,16 +150,18 @@ static bool summarise(const run *it, const weft_device *device, bool json, doubl
 
 int main(int argc, char **argv) {
   const double start = seconds_now();
+  ranks_start(argc, argv);
   run_options options;
   const command_line line = parse(&options, argc, argv);
   weft_device *device = NULL;
   model system;
   run it = {0};
-  bool good = model_read(&system, options.input) && settle_options(&options, system.all) &&
-              ((device = weft_device_open(line.device)) || complain_weft()) && run_open(&it, device, &system, &options);
+  bool good = model_build(&system, settings_read(options.input)) && settle_options(&options, system.all) &&
+              (device = ranks_open_device(line.device)) && run_open(&it, device, &system, &options);
   const double setup_seconds = seconds_now() - start;
   good = good && run_program(&it) && summarise(&it, device, line.json, setup_seconds) &&
-         (!options.plot || !it.finished || curve_plot(options.plot, &system.all->run, it.curve, it.curve_count));
+         (!options.plot || !it.finished || !rank_is_first() ||
+          curve_plot(options.plot, &system.all->run, it.curve, it.curve_count));
   good = run_close(&it) && good;
   weft_device_close(device);
   model_free(&system);

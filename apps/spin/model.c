@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/program.h"
 
@@ -13,9 +14,9 @@ enum { SHARED_COUPLINGS = 64 };
 /* Wraps a shift into the box. False if the bond always leaves it. */
 static bool fit_shift(const structure *atoms, int *shift) {
   for (int d = 0; d < 3; d++) {
-    const int cells = atoms->cells[d];
-    if (!atoms->periodic[d] && abs(shift[d]) >= cells) return false;
-    if (!atoms->periodic[d]) continue;
+    const int cells = atoms->box.cells[d];
+    if (!atoms->box.periodic[d] && abs(shift[d]) >= cells) return false;
+    if (!atoms->box.periodic[d]) continue;
     shift[d] %= cells;
     if (2 * abs(shift[d]) > cells) shift[d] -= shift[d] > 0 ? cells : -cells;
   }
@@ -104,6 +105,18 @@ static bool build_exchange(model *system) {
   return true;
 }
 
+static bool find_reach(model *system) {
+  exchange *table = &system->exchange;
+  if (!(table->reach = allocate((size_t)system->atoms.box.bases, sizeof *table->reach))) return false;
+  for (const bond *link = table->bonds; link < table->bonds + basis_bond_count(system); link++)
+    for (int d = 0; d < 3; d++) {
+      int *reach = &table->reach[link->to][d][link->shift[d] > 0];
+      *reach = MAX(*reach, abs(link->shift[d]));
+      table->furthest[d] = MAX(table->furthest[d], *reach);
+    }
+  return true;
+}
+
 /* Heun's method loses the fastest spin waves once they turn by about a radian in a step. */
 static void check_time_step(const model *system) {
   const exchange *table = &system->exchange;
@@ -125,11 +138,11 @@ static void check_time_step(const model *system) {
         run->time_step, fastest * run->time_step);
 }
 
-bool model_read(model *system, const char *path) {
-  *system = (model){.all = settings_read(path)};
-  if (!system->all || !structure_build(&system->atoms, system->all) || !build_exchange(system)) return false;
+bool model_build(model *system, settings *all) {
+  *system = (model){.all = all};
+  if (!all || !structure_build(&system->atoms, all) || !build_exchange(system) || !find_reach(system)) return false;
   check_time_step(system);
-  return true;
+  return domain_build(&system->own, &system->atoms, system->exchange.furthest);
 }
 
 void model_free(model *system) {
@@ -138,6 +151,8 @@ void model_free(model *system) {
   free(system->exchange.first);
   free(system->exchange.bonds);
   free(system->exchange.values);
+  free(system->exchange.reach);
+  domain_free(&system->own);
 }
 
 bool add_self_coupling(const model *system, int basis, int species, double tensor[9]) {
@@ -154,55 +169,30 @@ bool add_self_coupling(const model *system, int basis, int species, double tenso
 }
 
 /* One bond of a basis site, along one line of cells. */
-static int count_along(const structure *atoms, int y, int z, int basis, const bond *link) {
-  const int other_y = shifted(atoms, 1, y, link), other_z = shifted(atoms, 2, z, link), step = atoms->cell.site_count;
-  if (other_y < 0 || other_z < 0) return 0;
-  const uint8_t *own = atoms->species + site_at(atoms, 0, y, z, basis);
-  const uint8_t *others = atoms->species + site_at(atoms, 0, other_y, other_z, link->to);
+static int count_along(const domain *own, const place *line, const bond *link) {
+  const lattice *window = &own->window;
+  const int y = shifted(window, 1, line->cell[1], link->shift[1]),
+            z = shifted(window, 2, line->cell[2], link->shift[2]);
+  if (y < 0 || z < 0) return 0;
+  const uint8_t *here = own->species + site_of_place(window, *line);
+  const uint8_t *there = own->species + site_at(window, 0, y, z, link->to);
   int count = 0;
-  for (int x = 0; x < atoms->cells[0]; x++) {
-    const int other_x = shifted(atoms, 0, x, link);
-    count += other_x >= 0 && own[x * step] != VACANT && others[other_x * step] != VACANT;
+  for (int x = 0; x < window->cells[0]; x++) {
+    const int other = shifted(window, 0, x, link->shift[0]);
+    count += other >= 0 && here[x * window->bases] != VACANT && there[other * window->bases] != VACANT;
   }
   return count;
 }
 
 int64_t count_bonds(const model *system) {
-  const structure *atoms = &system->atoms;
+  const domain *own = &system->own;
   const exchange *table = &system->exchange;
   int64_t count = 0;
-  for (int line = 0; line < atoms->cells[1] * atoms->cells[2]; line++)
-    for (int basis = 0; basis < atoms->cell.site_count; basis++)
-      for (int k = table->first[basis]; k < table->first[basis + 1]; k++)
-        count += count_along(atoms, line % atoms->cells[1], line / atoms->cells[1], basis, &table->bonds[k]);
-  return count;
-}
-
-/* Greedy, a sublattice at a time and with vacant sites too, so that the pattern is regular whatever the shape. */
-int *colour_sites(const model *system, int *colours) {
-  const structure *atoms = &system->atoms;
-  const exchange *table = &system->exchange;
-  int *colour = allocate((size_t)atoms->sites, sizeof *colour);
-  int *barred_for = colour ? allocate((size_t)basis_bond_count(system) + 2, sizeof *barred_for) : NULL;
-  if (!barred_for) {
-    free(colour);
-    return NULL;
+  for (int site = 0; site < own->sites; site += line_sites(&own->window)) {
+    if (role_of(own, site) == LINE_GHOST) continue;
+    for (place line = place_of(&own->window, site); line.basis < own->window.bases; line.basis++)
+      for (int k = table->first[line.basis]; k < table->first[line.basis + 1]; k++)
+        count += count_along(own, &line, &table->bonds[k]);
   }
-  *colours = 0;
-  for (int basis = 0; basis < atoms->cell.site_count; basis++)
-    for (int64_t next = basis; next < atoms->sites; next += atoms->cell.site_count) {
-      const int site = (int)next;
-      const place at = place_of(atoms, site);
-      for (int k = table->first[basis]; k < table->first[basis + 1]; k++) {
-        const int other = bond_end(atoms, &at, &table->bonds[k]);
-        if (other >= 0) barred_for[colour[other]] = site + 1; /* colours count from 1 until all are set */
-      }
-      int lowest = 1;
-      while (barred_for[lowest] == site + 1) lowest++;
-      colour[site] = lowest;
-      if (lowest > *colours) *colours = lowest;
-    }
-  for (int site = 0; site < atoms->sites; site++) colour[site]--;
-  free(barred_for);
-  return colour;
+  return count;
 }

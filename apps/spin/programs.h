@@ -26,7 +26,12 @@ enum { FIRST_TEMPERATURE = 1 };
 /* The step count at the end. */
 int64_t program_steps(const run_settings *run);
 
-/* Whether that fits its type. */
+/* In picoseconds, or in Monte Carlo steps. */
+static inline double time_at(const run_settings *run, int64_t step) {
+  return (double)step * (run->method == METHOD_HEUN ? 1e12 * run->time_step : 1);
+}
+
+/* Whether the last step count fits its type. */
 bool program_is_finite(const run_settings *run);
 
 /* Whether any stage is above 0 K. */

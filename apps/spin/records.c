@@ -1,4 +1,4 @@
-/* Sends each row to the output file, the screen, the curve and the snapshots. */
+/* Sends each row to the output file, the screen, the curve and the snapshots. Rank 0 writes them all. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 
 #include "common/program.h"
 #include "common/progress.h"
+#include "common/ranks.h"
 #include "run.h"
 
 /* Scripts skip VAMPIRE's header by its eight lines, so a line break in a name must not make a ninth. */
@@ -50,52 +51,11 @@ static bool open_table(run *it) {
   return output_commit(file) && ((it->table = fopen(path, "ae")) || complain("%s: %s", path, strerror(errno)));
 }
 
-/* In picoseconds, or in Monte Carlo steps. */
-static double snapshot_time(const run *it, int64_t step) {
-  const run_settings *program = &it->system->all->run;
-  return (double)step * (program->method == METHOD_HEUN ? 1e12 * program->time_step : 1);
-}
-
 bool records_open(run *it) {
-  const char *path = it->options->snapshots;
-  const size_t atoms = (size_t)it->system->atoms.atoms;
-  const stage now = stage_at(&it->system->all->run, it->at.stage);
-  if (path && it->at.rows) {
-    /* Replicas side by side have written their frames only once their stages are complete. */
-    const int64_t steps =
-        it->replicas > 1 && it->at.steps == stage_steps(&now) ? it->at.steps * it->replicas : it->at.steps;
-    it->snapshots = hdf_series_continue(path, atoms, snapshot_time(it, now.start + steps));
-  } else if (path) {
-    it->snapshots = hdf_series_create(path, atoms);
-  }
-  return (!path || it->snapshots) && open_table(it);
+  return !rank_is_first() || ((!it->options->snapshots || snapshots_open(it)) && open_table(it));
 }
 
-static bool add_snapshot(run *it, int replica, int64_t step) {
-  const structure *atoms = &it->system->atoms;
-  const size_t count = (size_t)atoms->atoms;
-  const bool is_first = hdf_series_frames(it->snapshots) == 0;
-  double *spins = allocate(count, 3 * sizeof *spins);
-  float *positions = spins ? allocate(is_first ? count : 0, 3 * sizeof *positions) : NULL;
-  uint8_t *materials = positions ? allocate(count, 1) : NULL;
-  bool good = materials && engine_read_spins(it->engine, replica, spins);
-  place at = {0};
-  for (size_t site = 0, atom = 0; good && site < (size_t)atoms->sites; site++, next_place(atoms, &at)) {
-    if (atoms->species[site] == VACANT) continue;
-    for (int d = 0; is_first && d < 3; d++) positions[3 * atom + d] = (float)position_of(atoms, at, d);
-    materials[atom++] = (uint8_t)(atoms->material_of[atoms->species[site]] + 1);
-  }
-  good = good &&
-         hdf_series_put(it->snapshots, 0, count, WEFT_F32, is_first ? positions : NULL,
-                        (hdf_field[]){{"spin", WEFT_F64, 3, spins}, {"material", WEFT_U8, 1, materials}, {0}}) &&
-         hdf_series_end_frame(it->snapshots, snapshot_time(it, step));
-  free(spins);
-  free(positions);
-  free(materials);
-  return good;
-}
-
-bool records_add(run *it, int replica, const row *values, bool is_last) {
+static bool write_row(run *it, const row *values) {
   const settings *all = it->system->all;
   if (values->step % all->format.rate == 0) {
     columns_print(it->table, it->system, &all->file_columns, values);
@@ -107,11 +67,16 @@ bool records_add(run *it, int replica, const row *values, bool is_last) {
     if (!reserve(&it->curve, &it->curve_capacity, it->curve_count + 1, sizeof *it->curve)) return false;
     it->curve[it->curve_count++] = curve_point_of(it->system, values);
   }
-  const bool is_due = wants_snapshot(it, it->at.rows++) || (it->snapshots && is_last);
-  return !is_due || add_snapshot(it, replica, values->step);
+  return true;
+}
+
+bool records_add(run *it, int replica, const row *values, bool is_last) {
+  const bool is_due = wants_snapshot(it, it->at.rows++) || (it->options->snapshots && is_last);
+  return (!rank_is_first() || write_row(it, values)) && (!is_due || snapshot_add(it, replica, values->step));
 }
 
 bool records_flush(run *it) {
+  if (!rank_is_first()) return true;
   fflush(it->options->screen);
   return (fflush(it->table) == 0 && !ferror(it->table)) || complain("%s: %s", it->options->output, strerror(errno));
 }

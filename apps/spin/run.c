@@ -8,6 +8,7 @@
 #include "common/interrupt.h"
 #include "common/program.h"
 #include "common/progress.h"
+#include "common/ranks.h"
 
 #define SLICE_SECONDS 0.2
 #define PRECONDITIONING_CLOCK (INT64_C(1) << 62) /* far from the program's own random numbers */
@@ -28,8 +29,9 @@ bool run_open(run *it, weft_device *device, const model *system, const run_optio
   it->replicas = engine_describe(it->engine)->replicas;
   if (options->checkpoint && !(it->history = open_memstream(&it->history_text, &it->history_size)))
     return complain("out of memory");
-  return (it->tallies = allocate(it->replicas * tally_count(system), sizeof(tally))) &&
-         (options->resume ? state_load(it) : state_start(it)) && records_open(it);
+  const bool ready = (it->tallies = allocate(it->replicas * tally_count(system), sizeof(tally))) &&
+                     (options->resume ? state_load(it) : state_start(it)) && engine_share_spins(it->engine);
+  return ready && !ranks_any(false) /* no rank is still on its way to a failure */ && records_open(it);
 }
 
 bool run_close(run *it) {
@@ -81,21 +83,22 @@ static bool set_conditions(run *it, const stage *now) {
 /* ---- Slices ---- */
 
 /* Queues at most `budget` steps of the stage. A snapshot ends the slice, as it needs the spins of that moment. */
-static void queue_slice(run *it, const stage *now, int64_t budget) {
+static bool queue_slice(run *it, const stage *now, int64_t budget) {
   position *at = &it->at;
   for (int samples = 0; budget && !is_done(at, now) && samples < engine_describe(it->engine)->most_samples; samples++) {
     const bool has_block = at->blocks < now->blocks;
     const int64_t left = now->settle + (has_block ? (at->blocks + 1) * now->block_steps : 0) - at->steps;
-    if (left > budget && samples) return;
+    if (left > budget && samples) break;
     const int64_t steps = MIN(left, budget);
     const bool sampled = has_block && steps == left;
-    engine_advance(it->engine, now->method, steps, sampled);
+    if (!engine_advance(it->engine, now->method, steps, sampled)) return false;
     at->steps += steps;
     at->blocks += sampled;
     it->steps_taken += steps;
     budget -= steps;
-    if (now->row_each_block && wants_snapshot(it, at->rows + samples)) return;
+    if (now->row_each_block && wants_snapshot(it, at->rows + samples)) break;
   }
+  return true;
 }
 
 static bool take_sample(run *it, int replica, int64_t block, const double *sums) {
@@ -104,7 +107,7 @@ static bool take_sample(run *it, int replica, int64_t block, const double *sums)
   tally *tallies = it->tallies + replica * tally_count(it->system);
   const row values = {own.start + own.settle + (block + 1) * own.block_steps, own.temperature, own.field, tallies};
   if (it->at.stage + replica >= stage_count(program)) return true;
-  if (!tallies_add(tallies, it->system, sums, own.field))
+  if (!tallies_add(tallies, it->system, sums, own.field) && rank_is_first())
     return complain("the spins are no longer finite at step %lld; try a shorter sim:time-step", (long long)values.step);
   if (!own.row_each_block && block + 1 < own.blocks) return true;
   return records_add(it, replica, &values, values.step == program_steps(program));
@@ -113,8 +116,7 @@ static bool take_sample(run *it, int replica, int64_t block, const double *sums)
 static bool run_slice(run *it, const stage *now, int64_t budget) {
   const int64_t first_block = it->at.blocks;
   const double start = seconds_now();
-  queue_slice(it, now, budget);
-  const double *sums = engine_collect(it->engine);
+  const double *sums = queue_slice(it, now, budget) ? engine_collect(it->engine) : NULL;
   it->seconds += seconds_now() - start;
   if (!sums) return false;
   for (int64_t block = first_block; block < it->at.blocks; block++)
@@ -130,27 +132,45 @@ static int64_t next_budget(int64_t budget, int64_t steps, double seconds) {
   return fitting > FIRST_SLICE ? fitting / FIRST_SLICE * FIRST_SLICE : fitting;
 }
 
-bool run_program(run *it) {
+/* What the ranks could see differently, and must act on alike. */
+typedef struct {
+  double slice_seconds, unsaved_seconds, interrupted;
+} news;
+
+static news share_news(double slice_start, double saved_at) {
+  news latest = {seconds_now() - slice_start, seconds_now() - saved_at, interrupted()};
+  ranks_reduce(RANKS_MAX, WEFT_F64, &latest, sizeof latest / sizeof(double));
+  return latest;
+}
+
+static bool run_slices(run *it) {
   const run_options *options = it->options;
-  int64_t conditions_of = -1, budget = it->system->atoms.atoms > 1000000 ? 10 : FIRST_SLICE;
+  int64_t conditions_of = -1, budget = it->system->atoms.atoms / rank_count() > 1000000 ? 10 : FIRST_SLICE;
   double saved_at = seconds_now();
-  bool good = true;
-  interrupt_defer();
-  progress_begin(program_names[it->system->all->run.program], (double)program_steps(&it->system->all->run));
-  for (find_work(it); good && !it->finished && !interrupted() && it->steps_taken < options->stop_after;) {
+  for (find_work(it); !it->finished && it->steps_taken < options->stop_after;) {
     const stage now = stage_of(it, 0);
     const int64_t steps_before = it->steps_taken;
     const double start = seconds_now();
-    good = (conditions_of == it->at.stage || set_conditions(it, &now)) &&
-           run_slice(it, &now, MIN(budget, options->stop_after - it->steps_taken));
+    if ((conditions_of != it->at.stage && !set_conditions(it, &now)) ||
+        !run_slice(it, &now, MIN(budget, options->stop_after - it->steps_taken)))
+      return false;
+    const news latest = share_news(start, saved_at);
     conditions_of = it->at.stage;
-    budget = next_budget(budget, it->steps_taken - steps_before, seconds_now() - start);
+    budget = next_budget(budget, it->steps_taken - steps_before, latest.slice_seconds);
     if (!now.preconditions) progress_update((double)(now.start + it->at.steps * it->replicas));
     find_work(it);
-    if (!good || !options->checkpoint || seconds_now() - saved_at < options->checkpoint_seconds) continue;
-    good = state_save(it);
+    if (latest.interrupted) break;
+    if (!options->checkpoint || latest.unsaved_seconds < options->checkpoint_seconds) continue;
+    if (!state_save(it)) return false;
     saved_at = seconds_now();
   }
+  return true;
+}
+
+bool run_program(run *it) {
+  interrupt_defer();
+  progress_begin(program_names[it->system->all->run.program], (double)program_steps(&it->system->all->run));
+  const bool good = run_slices(it);
   progress_erase();
-  return good && (!options->checkpoint || state_save(it));
+  return good && (!it->options->checkpoint || state_save(it));
 }

@@ -1,4 +1,5 @@
-/* One run of a program: where it stands, what it has gathered, and the files that it writes. */
+/* One run of a program: where it stands, what it has gathered, and the files that it writes. Every rank walks
+ * through the program and has the statistics. */
 #ifndef SPIN_RUN_H
 #define SPIN_RUN_H
 
@@ -67,6 +68,12 @@ bool records_close(run *it);
 static inline bool wants_snapshot(const run *it, int64_t row_number) {
   return it->options->snapshots && row_number % it->options->snapshot_rate == 0;
 }
+
+/* ---- snapshot.c ---- */
+
+/* Rank 0 alone opens the file, and all ranks add to it. */
+bool snapshots_open(run *it);
+bool snapshot_add(run *it, int replica, int64_t step);
 
 /* ---- state.c: the spins at the start, and checkpoints ---- */
 

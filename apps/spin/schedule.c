@@ -19,11 +19,22 @@ static int compare_candidates(const void *first, const void *second) {
   return a->block != b->block ? (a->block > b->block) - (a->block < b->block) : a->start - b->start;
 }
 
-static uint32_t mask_of(const layout *plan, int start, const int *colours, int colour) {
+typedef struct {
+  int colour, role;
+} selection;
+
+static bool has_ghosts(const layout *plan) { return plan->system->own.depth[1] || plan->system->own.depth[2]; }
+
+static bool is_selected(const layout *plan, int site, selection wanted) {
+  return (wanted.colour == ANY_COLOUR || plan->colours[site] == wanted.colour) &&
+         (!has_ghosts(plan) || role_of(&plan->system->own, site) == wanted.role);
+}
+
+static uint32_t mask_of(const layout *plan, int start, selection wanted) {
   uint32_t mask = 0;
   for (int lane = 0; lane < plan->shape.tile; lane++) {
     const int site = plan->site_of[start + lane];
-    mask |= (uint32_t)(site >= 0 && (!colours || colours[site] == colour)) << lane;
+    mask |= (uint32_t)(site >= 0 && is_selected(plan, site, wanted)) << lane;
   }
   return mask;
 }
@@ -36,27 +47,16 @@ static int64_t block_of(const layout *plan, int start) {
 }
 
 static bool add_images(schedule *list, const layout *plan, int slot, int item) {
-  const structure *atoms = &plan->system->atoms;
-  const place at = place_of(atoms, plan->site_of[slot]);
-  int low[3], high[3];
-  for (int d = 0; d < 3; d++) {
-    low[d] = -(atoms->periodic[d] && at.cell[d] >= atoms->cells[d] - plan->halo[at.basis][d][0]);
-    high[d] = atoms->periodic[d] && at.cell[d] < plan->halo[at.basis][d][1];
-  }
-  for (int z = low[2]; z <= high[2]; z++)
-    for (int y = low[1]; y <= high[1]; y++)
-      for (int x = low[0]; x <= high[0]; x++) {
-        const bond around = {at.basis, {x * atoms->cells[0], y * atoms->cells[1], z * atoms->cells[2]}, 0};
-        if (!x && !y && !z) continue;
-        if (!reserve(&list->images, &list->image_capacity, list->image_count + 1, sizeof(image))) return false;
-        list->images[list->image_count++] = (image){slot, slot + bond_offset(plan, at.basis, &around), item};
-      }
+  int slots[MOST_IMAGES];
+  const size_t count = (size_t)find_images(plan, slot, slots);
+  if (!reserve(&list->images, &list->image_capacity, list->image_count + count, sizeof(image))) return false;
+  for (size_t i = 0; i < count; i++) list->images[list->image_count++] = (image){slot, slots[i], item};
   return true;
 }
 
 /* A short row is filled up with empty tiles. An empty row is kept only where a kernel finds rows by counting. */
 static bool add_row(schedule *list, const layout *plan, const candidate *starts, size_t count, int basis,
-                    const int *colours, int colour) {
+                    selection wanted) {
   const size_t length = (size_t)plan->shape.tiles;
   if (!reserve(&list->tiles, &list->tile_capacity, (list->rows + 1) * length, sizeof(tile)) ||
       !reserve(&list->image_rows, &list->row_capacity, list->rows + 2, sizeof(int)))
@@ -65,36 +65,45 @@ static bool add_row(schedule *list, const layout *plan, const candidate *starts,
   bool occupied = false;
   list->image_rows[list->rows] = (int)list->image_count;
   for (size_t i = 0; i < length; i++) {
-    const int start = basis * plan->basis_slots + starts[MIN(i, count - 1)].start;
-    const uint32_t mask = i < count ? mask_of(plan, start, colours, colour) : 0;
+    const int start = basis * plan->basis_slots +
+                      (plan->shape.run ? starts->start + (int)i * plan->shape.tile : starts[MIN(i, count - 1)].start);
+    const uint32_t mask = plan->shape.run || i < count ? mask_of(plan, start, wanted) : 0;
     row[i] = MAKE_TILE(start, mask);
     occupied |= mask != 0;
     for (int lane = 0; plan->has_images && lane < plan->shape.tile; lane++)
       if (mask >> lane & 1 && !add_images(list, plan, start + lane, (int)i * plan->shape.tile + lane)) return false;
   }
   list->image_rows[list->rows + 1] = (int)list->image_count;
-  list->rows += occupied || (!colours && plan->joined);
+  list->rows += occupied || (wanted.colour == ANY_COLOUR && plan->joined);
   return true;
 }
 
-bool schedule_add(schedule *list, const layout *plan, const int *colours, int colour) {
+static bool add_rows(schedule *list, const layout *plan, selection wanted) {
   candidate *starts = allocate((size_t)(plan->basis_slots / plan->shape.tile), sizeof *starts);
   size_t count = 0;
   bool good = starts;
-  for (int start = plan->margin; good && start <= plan->basis_slots - plan->shape.tile;) {
+  for (int start = plan->margin; good && start <= plan->basis_slots - stretch_of(&plan->shape);) {
     uint32_t mask = 0;
-    for (int basis = 0; basis < plan->bases; basis++)
-      mask |= mask_of(plan, basis * plan->basis_slots + start, colours, colour);
+    for (int basis = 0; basis < plan->bases; basis++) mask |= mask_of(plan, basis * plan->basis_slots + start, wanted);
     const int empty = mask ? __builtin_ctz(mask) / ALIGNMENT * ALIGNMENT : plan->shape.tile;
     if (!empty) starts[count++] = (candidate){block_of(plan, start), start};
-    start += empty ? empty : plan->shape.tile;
+    start += empty ? empty : stretch_of(&plan->shape);
   }
   if (good) qsort(starts, count, sizeof *starts, compare_candidates);
-  for (size_t first = 0; good && first < count; first += (size_t)plan->shape.tiles)
+  for (size_t first = 0; good && first < count; first += plan->shape.run ? 1 : (size_t)plan->shape.tiles)
     for (int basis = 0; good && basis < plan->bases; basis++)
-      good = add_row(list, plan, starts + first, count - first, basis, colours, colour);
+      good = add_row(list, plan, starts + first, count - first, basis, wanted);
   free(starts);
   return good;
+}
+
+bool schedule_add(schedule *list, const layout *plan, int colour, size_t starts[3]) {
+  starts[LINE_EDGE] = list->rows;
+  if (has_ghosts(plan) && !add_rows(list, plan, (selection){colour, LINE_EDGE})) return false;
+  starts[LINE_INNER] = list->rows;
+  if (!add_rows(list, plan, (selection){colour, LINE_INNER})) return false;
+  starts[LINE_INNER + 1] = list->rows;
+  return true;
 }
 
 void schedule_free(schedule *list) {

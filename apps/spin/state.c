@@ -2,12 +2,14 @@
 #include <stdlib.h>
 
 #include "common/program.h"
+#include "common/ranks.h"
+#include "directions.h"
 #include "run.h"
 
 #define CHECKPOINT_FORMAT "weft-spin", 1
 
 bool state_start(run *it) {
-  double *spins = initial_spins(&it->system->atoms, it->system->all);
+  double *spins = initial_spins(it->system);
   walker *walkers = spins ? allocate((size_t)it->replicas, sizeof *walkers) : NULL;
   bool good = walkers;
   for (int replica = 0; good && replica < it->replicas; replica++) {
@@ -25,10 +27,27 @@ bool state_start(run *it) {
 enum { OF_ATOMS, OF_MATERIALS, OF_PROGRAM, OF_COLUMNS, FINGERPRINTS };
 
 /* FNV-1a. */
+#define FIRST_HASH 0xcbf29ce484222325U
 static void absorb_bytes(uint64_t *hash, const void *data, size_t size) {
   for (const unsigned char *byte = data; size--; byte++) *hash = (*hash ^ *byte) * 0x100000001b3U;
 }
 #define ABSORB(hash, type, ...) absorb_bytes(hash, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
+
+/* A sum over the lines, so that it does not matter which rank has which. */
+static uint64_t digest_species(const model *system) {
+  const domain *own = &system->own;
+  uint64_t sum = 0;
+  for (int site = 0; site < own->sites && own->atoms; site += line_sites(&own->window)) {
+    const place at = place_in_box(own, &system->atoms, site);
+    const int64_t line = (int64_t)at.cell[2] * system->atoms.box.cells[1] + at.cell[1];
+    if (role_of(own, site) == LINE_GHOST || !system->atoms.line_atoms[line]) continue;
+    uint64_t hash = FIRST_HASH * (2 * (uint64_t)line + 1);
+    absorb_bytes(&hash, own->species + site, (size_t)line_sites(&own->window));
+    sum += hash;
+  }
+  ranks_reduce(RANKS_SUM, WEFT_U64, &sum, 1);
+  return sum;
+}
 
 /* The total number of steps is left out, so that a run can be made longer. */
 static void find_fingerprints(const run *it, uint64_t *hashes) {
@@ -36,11 +55,11 @@ static void find_fingerprints(const run *it, uint64_t *hashes) {
   const structure *atoms = &it->system->atoms;
   const exchange *table = &it->system->exchange;
   const run_settings *program = &all->run;
-  for (int i = 0; i < FINGERPRINTS; i++) hashes[i] = 0xcbf29ce484222325U;
-  absorb_bytes(&hashes[OF_ATOMS], atoms->species, (size_t)atoms->sites);
+  for (int i = 0; i < FINGERPRINTS; i++) hashes[i] = FIRST_HASH;
+  ABSORB(&hashes[OF_ATOMS], uint64_t, digest_species(it->system));
   absorb_bytes(&hashes[OF_ATOMS], atoms->material_of, sizeof atoms->material_of);
-  ABSORB(&hashes[OF_ATOMS], int, atoms->cells[0], atoms->cells[1], atoms->cells[2], atoms->periodic[0],
-         atoms->periodic[1], atoms->periodic[2]);
+  ABSORB(&hashes[OF_ATOMS], int, atoms->box.cells[0], atoms->box.cells[1], atoms->box.cells[2], atoms->box.periodic[0],
+         atoms->box.periodic[1], atoms->box.periodic[2]);
   absorb_bytes(&hashes[OF_MATERIALS], table->bonds, basis_bond_count(it->system) * sizeof *table->bonds);
   absorb_bytes(&hashes[OF_MATERIALS], table->values, sizeof(double) * table->couplings * table->pairs * table->width);
   for (const material *m = all->materials; m < all->materials + all->material_count; m++)
@@ -77,39 +96,69 @@ static bool move(checkpoint *file, bool saves, const char *name, weft_type type,
   return saves ? checkpoint_put(file, name, type, count, data) : checkpoint_get(file, name, type, count, data);
 }
 
-static bool move_replicas(run *it, checkpoint *file, bool saves) {
-  const size_t bytes = 3 * sizeof(double) * it->system->atoms.atoms;
-  double *spins = allocate(bytes, 1);
-  walker *walkers = spins ? allocate((size_t)it->replicas, sizeof *walkers) : NULL;
-  bool good = walkers && (!saves || engine_read_walkers(it->engine, walkers)) &&
-              move(file, saves, "walkers", WEFT_U32, it->replicas * sizeof *walkers, walkers) &&
-              (saves || engine_write_walkers(it->engine, walkers));
-  for (int replica = 0; good && replica < it->replicas; replica++) {
-    char name[32];
-    snprintf(name, sizeof name, "spins %d", replica);
-    good = (!saves || engine_read_spins(it->engine, replica, spins)) &&
-           move(file, saves, name, WEFT_F64, bytes, spins) && (saves || engine_write_spins(it->engine, replica, spins));
-  }
-  free(spins);
+static bool move_walkers(run *it, checkpoint *file, bool saves) {
+  walker *walkers = allocate((size_t)it->replicas, sizeof *walkers);
+  const bool good = walkers && (!saves || engine_read_walkers(it->engine, walkers)) &&
+                    move(file, saves, "walkers", WEFT_U32, it->replicas * sizeof *walkers, walkers) &&
+                    (saves || engine_write_walkers(it->engine, walkers));
   free(walkers);
   return good;
 }
 
-static bool move_state(run *it, checkpoint *file, bool saves, char *rows, size_t row_bytes) {
+/* What all ranks have alike. */
+static bool move_common(run *it, checkpoint *file, bool saves, char *rows, size_t row_bytes) {
   return move(file, saves, "position", WEFT_I64, sizeof it->at, &it->at) &&
          move(file, saves, "tallies", WEFT_F64, it->replicas * tally_count(it->system) * sizeof(tally), it->tallies) &&
          move(file, saves, "curve", WEFT_F64, it->curve_count * sizeof *it->curve, it->curve) &&
-         move(file, saves, "rows", WEFT_U8, row_bytes, rows) && move_replicas(it, file, saves);
+         move(file, saves, "rows", WEFT_U8, row_bytes, rows) && move_walkers(it, file, saves);
+}
+
+/* One replica's spins, in the whole system's order. */
+typedef struct {
+  checkpoint *file;
+  char name[32];
+  size_t total, done; /* values */
+} spin_array;
+
+static bool put_spins(void *context, const void *spins, size_t count) {
+  spin_array *to = context;
+  to->done += 3 * count;
+  return checkpoint_put_part(to->file, to->name, WEFT_F64, to->total, to->done - 3 * count, 3 * count, spins);
+}
+
+static bool get_spins(const spin_array *from, const domain *own, double *spins) {
+  for (const atom_run *next = own->runs; next < own->runs + own->run_count; spins += 3 * next++->count)
+    if (next->count && !checkpoint_get_part(from->file, from->name, WEFT_F64, from->total, 3 * (size_t)next->first,
+                                            3 * (size_t)next->count, spins))
+      return false;
+  return true;
+}
+
+static bool move_spins(run *it, checkpoint *file, bool saves) {
+  const domain *own = &it->system->own;
+  double *spins = allocate((size_t)own->atoms, 3 * sizeof *spins);
+  bool good = spins;
+  for (int replica = 0; good && replica < it->replicas; replica++) {
+    spin_array array = {file, .total = 3 * (size_t)it->system->atoms.atoms};
+    snprintf(array.name, sizeof array.name, "spins %d", replica);
+    good = saves ? engine_read_spins(it->engine, replica, spins) &&
+                       domain_funnel(own, spins, 3 * sizeof *spins, put_spins, &array)
+                 : get_spins(&array, own, spins) && engine_write_spins(it->engine, replica, spins);
+  }
+  free(spins);
+  return good;
 }
 
 bool state_save(run *it) {
   uint64_t hashes[FINGERPRINTS];
   find_fingerprints(it, hashes);
+  if (!rank_is_first()) return move_spins(it, NULL, true);
   if (fflush(it->history) != 0 || ferror(it->history)) return complain("out of memory");
   checkpoint *file = checkpoint_create(it->options->checkpoint, CHECKPOINT_FORMAT);
   checkpoint_put(file, "fingerprints", WEFT_U64, FINGERPRINTS, hashes);
   checkpoint_put(file, "replicas", WEFT_I32, 1, &it->replicas);
-  if (move_state(it, file, true, it->history_text, it->history_size)) return checkpoint_commit(file);
+  if (move_common(it, file, true, it->history_text, it->history_size) && move_spins(it, file, true))
+    return checkpoint_commit(file);
   checkpoint_close(file);
   return false;
 }
@@ -132,7 +181,7 @@ static bool load(run *it, checkpoint *file) {
   char *rows = allocate(row_bytes, 1);
   it->curve_count = checkpoint_count(file, "curve") * sizeof(double) / sizeof *it->curve;
   const bool good = rows && reserve(&it->curve, &it->curve_capacity, it->curve_count + 1, sizeof *it->curve) &&
-                    move_state(it, file, false, rows, row_bytes);
+                    move_common(it, file, false, rows, row_bytes) && move_spins(it, file, false);
   if (good) fwrite(rows, 1, row_bytes, it->history);
   free(rows);
   const stage now = stage_at(&it->system->all->run, it->at.stage);

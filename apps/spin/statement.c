@@ -33,13 +33,13 @@ static const struct {
     /* clang-format on */
 };
 
-void statement_notify(const statement *line, const char *format, ...) {
+void statement_say(bool fails, const statement *line, const char *format, ...) {
   char message[1024];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  notify("%s, line %d: %s %s", line->path, line->line, line->name, message);
+  (fails ? report_failure : notify)("%s, line %d: %s %s", line->path, line->line, line->name, message);
 }
 
 /* ---- Splitting ---- */

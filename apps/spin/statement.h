@@ -18,9 +18,10 @@ typedef struct {
 /* Calls `take` for each statement of a file, until that fails. */
 bool statements_read(const char *path, bool (*take)(const statement *line, void *context), void *context);
 
-/* Says "FILE, line 7: sim:temperature message". */
-PRINTF_LIKE(2) void statement_notify(const statement *line, const char *format, ...);
-#define statement_complain(...) (statement_notify(__VA_ARGS__), always_false())
+/* Say "FILE, line 7: sim:temperature message". */
+PRINTF_LIKE(3) void statement_say(bool fails, const statement *line, const char *format, ...);
+#define statement_notify(...) statement_say(false, __VA_ARGS__)
+#define statement_complain(...) (statement_say(true, __VA_ARGS__), always_false())
 
 typedef enum { NO_UNIT, LENGTH, ENERGY, MOMENT, FIELD, TIME, TEMPERATURE, ANGLE } quantity;
 

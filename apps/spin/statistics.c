@@ -13,8 +13,8 @@ typedef struct {
 static void add_species(totals *to, const model *system, int species, const double *sums) {
   const material *it = material_of(system, species);
   if (it->magnetism != MAGNETIC) return;
-  to->atoms += system->atoms.atoms_of[species];
-  to->saturation += system->atoms.atoms_of[species] * it->moment;
+  to->atoms += (double)system->atoms.atoms_of[species];
+  to->saturation += (double)system->atoms.atoms_of[species] * it->moment;
   for (int d = 0; d < 3; d++) to->moment[d] += it->moment * sums[d];
   to->exchange += BOHR_MAGNETON * sums[SUM_EXCHANGE];
   to->anisotropy += BOHR_MAGNETON * sums[SUM_ANISOTROPY];

@@ -1,26 +1,30 @@
-/* Fills the box: its size, the particle's shape, layers and shells, and the spins' first directions. */
+/* Fills the box: its size, the particle's shape, layers and shells. */
 #include "structure.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/program.h"
+#include "common/ranks.h"
 
 /* In cell edges: an atom this near a boundary is on it, whichever way the arithmetic rounds. */
 #define TOLERANCE 1e-9
 
-typedef struct {
+/* Why a site is empty, as values beside the materials' indices. */
+enum { OUTSIDE = MAX_MATERIALS, UNCLAIMED, UNMATCHED, REMOVED, OUTCOMES };
+
+typedef struct rules {
   const settings *all;
   double size[3], centre[3];
   int category[MAX_MATERIALS]; /* that each material claims, from 0 */
   int owner[MAX_MATERIALS];    /* each category's material where no height or shell decides, or -1 */
   bool has_heights;
+  uint8_t species_of[OUTCOMES];
 } rules;
-
-/* Why a site is empty, as values beside the materials' indices. */
-enum { OUTSIDE = MAX_MATERIALS, UNCLAIMED, UNMATCHED, REMOVED, OUTCOMES };
 
 static bool is_claimed(const rules *rule, int category) {
   for (int i = 0; i < rule->all->material_count; i++)
@@ -52,7 +56,7 @@ static void assign_categories(rules *rule, const unit_cell *cell) {
 }
 
 static bool is_in_box(const structure *built, const rules *rule, int axis, double position) {
-  return built->periodic[axis] || position < rule->size[axis] - TOLERANCE * built->cell.edge[axis];
+  return built->box.periodic[axis] || position < rule->size[axis] - TOLERANCE * built->cell.edge[axis];
 }
 
 /* The first of the atoms nearest to the box's centre, which lies within a cell of it. */
@@ -65,7 +69,8 @@ static void find_centre(const structure *built, rules *rule) {
       for (int d = 0; d < 3; d++) {
         at.cell[d] += (int)(rule->size[d] / 2 / built->cell.edge[d]);
         position[d] = position_of(built, at, d);
-        const bool exists = at.cell[d] >= 0 && at.cell[d] < built->cells[d] && is_in_box(built, rule, d, position[d]);
+        const bool exists =
+            at.cell[d] >= 0 && at.cell[d] < built->box.cells[d] && is_in_box(built, rule, d, position[d]);
         squared += exists ? pow(position[d] - rule->size[d] / 2, 2) : INFINITY;
       }
       if (!(squared < nearest * (1 - TOLERANCE))) continue;
@@ -79,23 +84,27 @@ static int round_axes(const rules *rule) { return rule->all->structure.shape == 
 static bool size_box(structure *built, rules *rule) {
   const structure_settings *wanted = &rule->all->structure;
   for (int d = 0; d < 3; d++) {
-    built->periodic[d] = wanted->periodic[d];
-    built->cells[d] = (int)fmax(1, ceil(wanted->system_size[d] / built->cell.edge[d] - TOLERANCE));
-    rule->size[d] = built->periodic[d] ? built->cells[d] * built->cell.edge[d] : wanted->system_size[d];
+    built->box.periodic[d] = wanted->periodic[d];
+    built->box.cells[d] = (int)fmax(1, ceil(wanted->system_size[d] / built->cell.edge[d] - TOLERANCE));
+    rule->size[d] = built->box.periodic[d] ? built->box.cells[d] * built->cell.edge[d] : wanted->system_size[d];
   }
   if (wanted->shape != SHAPE_FULL) find_centre(built, rule);
   for (int d = 0; wanted->shape != SHAPE_FULL && d < round_axes(rule); d++) {
     const double low = (rule->centre[d] - wanted->particle_size / 2) / built->cell.edge[d] - 1 - TOLERANCE;
     const double high = (rule->centre[d] + wanted->particle_size / 2) / built->cell.edge[d] + TOLERANCE;
-    if (built->periodic[d]) continue;
+    if (built->box.periodic[d]) continue;
     built->origin[d] = (int)fmax(0, ceil(low));
-    built->cells[d] = (int)fmin(built->cells[d], floor(high) + 1) - built->origin[d];
+    built->box.cells[d] = (int)fmin(built->box.cells[d], floor(high) + 1) - built->origin[d];
   }
-  const double sites = (double)built->cells[0] * built->cells[1] * built->cells[2] * built->cell.site_count;
-  if (sites > INT_MAX)
-    return complain("the box of %d x %d x %d cells has %.3g sites, but the limit is %d", built->cells[0],
-                    built->cells[1], built->cells[2], sites, INT_MAX);
-  built->sites = (int)sites;
+  const double sites = (double)built->box.cells[0] * built->box.cells[1] * built->box.cells[2] * built->cell.site_count;
+  if (sites > (double)INT_MAX * rank_count())
+    return complain("the box of %d x %d x %d cells has %.3g sites, but the limit is %d for each rank",
+                    built->box.cells[0], built->box.cells[1], built->box.cells[2], sites, INT_MAX);
+  if (sites / built->box.cells[2] > INT_MAX)
+    return complain("a plane of %d x %d cells has %.3g sites, but the limit is %d", built->box.cells[0],
+                    built->box.cells[1], sites / built->box.cells[2], INT_MAX);
+  built->box.bases = built->cell.site_count;
+  built->sites = (int64_t)sites;
   return true;
 }
 
@@ -127,11 +136,26 @@ static int choose_material(const structure *built, const rules *rule, place at) 
   return chosen;
 }
 
-static void report(const settings *all, const int *counts) {
-  if (counts[UNCLAIMED]) notify("%d sites stay empty: no material has their unit-cell-category", counts[UNCLAIMED]);
-  if (counts[UNMATCHED])
-    notify("%d sites stay empty: no material's heights and core-shell-size include them", counts[UNMATCHED]);
-  if (counts[REMOVED]) notify("%d non-magnetic atoms are removed", counts[REMOVED]);
+/* Without a particle a line's cells are alike, except for the last two, which the box may cut. */
+static void find_outcomes(const structure *built, int y, int z, uint8_t *outcomes) {
+  const settings *all = built->rules->all;
+  const int bases = built->box.bases, alike = all->structure.shape == SHAPE_FULL ? built->box.cells[0] - 2 : 0;
+  for (int x = 0; x < built->box.cells[0]; x = MAX(x + 1, alike))
+    for (int basis = 0; basis < bases; basis++) {
+      const int outcome = choose_material(built, built->rules, (place){{x, y, z}, basis});
+      const bool removed = outcome < OUTSIDE && all->materials[outcome].magnetism == NON_MAGNETIC_REMOVED;
+      outcomes[x * bases + basis] = (uint8_t)(removed ? REMOVED : outcome);
+    }
+  for (int64_t done = bases, end = (int64_t)alike * bases; done < end; done *= 2)
+    memcpy(outcomes + done, outcomes, (size_t)MIN(done, end - done));
+}
+
+static void report(const settings *all, const int64_t *counts) {
+  static const char *const reasons[] = {"sites stay empty: no material has their unit-cell-category",
+                                        "sites stay empty: no material's heights and core-shell-size include them",
+                                        "non-magnetic atoms are removed"};
+  for (int outcome = UNCLAIMED; outcome < OUTCOMES; outcome++)
+    if (counts[outcome]) notify("%" PRId64 " %s", counts[outcome], reasons[outcome - UNCLAIMED]);
   for (int i = 0; i < all->material_count; i++) {
     if (!counts[i] && all->materials[i].magnetism != NON_MAGNETIC_REMOVED) notify("material[%d] has no atoms", i + 1);
     if (all->materials[i].core_shell_size != 1 && all->structure.shape == SHAPE_FULL)
@@ -139,95 +163,77 @@ static void report(const settings *all, const int *counts) {
   }
 }
 
-/* Turns the sites' materials into species. */
-static void number_species(structure *built, const settings *all, const int *counts) {
-  uint8_t species_of[OUTCOMES];
-  memset(species_of, VACANT, sizeof species_of);
-  memset(built->basis_species, VACANT, (size_t)built->cell.site_count);
-  for (int i = 0; i < all->material_count; i++) {
+static void number_species(structure *built, const int64_t *counts) {
+  uint8_t *species_of = built->rules->species_of;
+  memset(species_of, VACANT, OUTCOMES);
+  for (int i = 0; i < built->rules->all->material_count; i++) {
     if (!counts[i]) continue;
     built->material_of[built->species_count] = i;
     built->atoms += built->atoms_of[built->species_count] = counts[i];
     species_of[i] = (uint8_t)built->species_count++;
   }
-  place at = {0};
-  for (int site = 0; site < built->sites; site++, next_place(built, &at)) {
-    const uint8_t species = built->species[site] = species_of[built->species[site]];
-    if (species == VACANT) continue;
-    if (built->basis_species[at.basis] == VACANT) built->basis_species[at.basis] = species;
-    built->mixed |= built->basis_species[at.basis] != species;
+}
+
+/* Each rank looks at its share of the lines. `lowest` and `highest` get the materials of each basis site. */
+static bool take_census(structure *built, int64_t *counts, uint8_t *lowest, uint8_t *highest) {
+  const lattice *box = &built->box;
+  const int64_t lines = (int64_t)box->cells[1] * box->cells[2];
+  const int64_t end = split_start(lines, rank_count(), rank_index() + 1);
+  uint8_t *outcomes = allocate((size_t)line_sites(box), 1);
+  if (!outcomes) return false;
+  memset(lowest, OUTSIDE, (size_t)box->bases);
+  for (int64_t line = split_start(lines, rank_count(), rank_index()); line < end; line++) {
+    find_outcomes(built, (int)(line % box->cells[1]), (int)(line / box->cells[1]), outcomes);
+    for (int basis = 0; basis < box->bases; basis++)
+      for (int x = 0, length; x < box->cells[0]; x += length) {
+        const uint8_t *first = outcomes + x * box->bases + basis;
+        for (length = 1; x + length < box->cells[0] && first[length * box->bases] == *first;) length++;
+        counts[*first] += length;
+        if (*first >= OUTSIDE) continue;
+        built->line_atoms[line] += length;
+        lowest[basis] = MIN(lowest[basis], *first);
+        highest[basis] = MAX(highest[basis], *first);
+      }
   }
+  free(outcomes);
+  ranks_reduce(RANKS_SUM, WEFT_I64, counts, OUTCOMES);
+  ranks_reduce(RANKS_SUM, WEFT_I32, built->line_atoms, (size_t)lines);
+  ranks_reduce(RANKS_MIN, WEFT_U8, lowest, (size_t)box->bases);
+  ranks_reduce(RANKS_MAX, WEFT_U8, highest, (size_t)box->bases);
+  return true;
 }
 
 bool structure_build(structure *built, const settings *all) {
-  *built = (structure){0};
-  rules rule = {.all = all};
-  if (!cell_build(&built->cell, all) || !size_box(built, &rule) ||
-      !(built->species = allocate((size_t)built->sites, 1)) ||
-      !(built->basis_species = allocate((size_t)built->cell.site_count, 1)))
+  *built = (structure){.rules = allocate(1, sizeof(rules))};
+  if (!built->rules) return false;
+  built->rules->all = all;
+  if (!cell_build(&built->cell, all) || !size_box(built, built->rules) ||
+      !(built->line_atoms = allocate((size_t)built->box.cells[1] * built->box.cells[2], sizeof(int))) ||
+      !(built->basis_species = allocate((size_t)built->box.bases, 2)))
     return false;
-  assign_categories(&rule, &built->cell);
-  int counts[OUTCOMES] = {0};
-  place at = {0};
-  for (int site = 0; site < built->sites; site++, next_place(built, &at)) {
-    int outcome = choose_material(built, &rule, at);
-    if (outcome < OUTSIDE && all->materials[outcome].magnetism == NON_MAGNETIC_REMOVED) outcome = REMOVED;
-    counts[built->species[site] = (uint8_t)outcome]++;
-  }
+  assign_categories(built->rules, &built->cell);
+  int64_t counts[OUTCOMES] = {0};
+  uint8_t *lowest = built->basis_species, *highest = lowest + built->box.bases;
+  if (!take_census(built, counts, lowest, highest)) return false;
   report(all, counts);
-  number_species(built, all, counts);
+  number_species(built, counts);
+  for (int basis = 0; basis < built->box.bases; basis++) {
+    built->mixed |= lowest[basis] < highest[basis];
+    built->basis_species[basis] = built->rules->species_of[lowest[basis]];
+  }
   return built->atoms || complain("the system has no atoms");
 }
 
 void structure_free(structure *built) {
   cell_free(&built->cell);
-  free(built->species);
+  free(built->line_atoms);
   free(built->basis_species);
+  free(built->rules);
 }
 
-/* ---- Directions ---- */
-
-enum { FOR_SPINS, FOR_AXES, FOR_GRAINS };
-
-/* SplitMix64's output for a counter. */
-static uint64_t scramble(uint64_t counter) {
-  uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15U;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-  return bits ^ bits >> 31;
+void structure_line(const structure *of, int y, int z, uint8_t *species) {
+  const int length = line_sites(&of->box);
+  const uint8_t *species_of = of->rules->species_of;
+  find_outcomes(of, y, z, species);
+  for (int site = 0; site < length; site++) species[site] = species_of[species[site]];
 }
-
-static void random_direction(const settings *all, int purpose, int index, double *vector) {
-  const uint64_t bits = scramble(scramble((uint64_t)all->structure.spin_seed << 2 | purpose) + (uint64_t)index);
-  const double z = ((double)(bits >> 32) + 0.5) * 0x1p-31 - 1, angle = (uint32_t)bits * 0x1p-31 * M_PI;
-  vector[0] = sqrt(1 - z * z) * cos(angle);
-  vector[1] = sqrt(1 - z * z) * sin(angle);
-  vector[2] = z;
-}
-
-/* The whole system is one grain. */
-void common_easy_axis(const settings *all, int index, double *axis) {
-  const direction *given = &all->materials[index].easy_axis;
-  memcpy(axis, given->vector, sizeof given->vector);
-  if (given->kind == DIRECTION_RANDOM_GRAIN) random_direction(all, FOR_GRAINS, 0, axis);
-}
-
-static double *directions(const structure *of, const settings *all, int purpose) {
-  double *vectors = allocate((size_t)of->atoms, 3 * sizeof *vectors), *next = vectors;
-  for (int site = 0; vectors && site < of->sites; site++) {
-    if (of->species[site] == VACANT) continue;
-    const int index = of->material_of[of->species[site]];
-    const material *it = &all->materials[index];
-    if ((purpose == FOR_SPINS ? it->initial_spin : it->easy_axis).kind == DIRECTION_RANDOM)
-      random_direction(all, purpose, site, next);
-    else if (purpose == FOR_SPINS)
-      memcpy(next, it->initial_spin.vector, 3 * sizeof *next);
-    else
-      common_easy_axis(all, index, next);
-    next += 3;
-  }
-  return vectors;
-}
-
-double *initial_spins(const structure *of, const settings *all) { return directions(of, all, FOR_SPINS); }
-double *easy_axes(const structure *of, const settings *all) { return directions(of, all, FOR_AXES); }

@@ -5,6 +5,7 @@
 
 #include "common/numbers.h"
 #include "common/program.h"
+#include "common/ranks.h"
 #include "layout.h"
 
 enum { WHOLE_AXIS = 1 << 30 };
@@ -13,13 +14,21 @@ static bool override(tuning *shape, char *setting) {
   const struct {
     const char *name;
     int *value, least, most;
-  } table[] = {{"tile", &shape->tile, 8, 32},          {"tiles", &shape->tiles, 1, 64},
-               {"staged", &shape->staged, 0, 1},       {"wrap", &shape->wrap, 0, 1},
-               {"unroll", &shape->unroll, 0, 512},     {"join", &shape->join, 0, 1},
-               {"list", &shape->list, 0, 1},           {"keep", &shape->keep, 0, 1},
-               {"ahead", &shape->ahead, 0, 64},        {"waste", &shape->waste, 1, 1000},
-               {"reverse", &shape->reverse, 0, 1},     {"x", &shape->block[0], 1, WHOLE_AXIS},
-               {"y", &shape->block[1], 1, WHOLE_AXIS}, {"z", &shape->block[2], 1, WHOLE_AXIS}};
+  } table[] = {{"tile", &shape->tile, 8, 32},
+               {"tiles", &shape->tiles, 1, 64},
+               {"staged", &shape->staged, 0, 1},
+               {"wrap", &shape->wrap, 0, 1},
+               {"unroll", &shape->unroll, 0, 512},
+               {"join", &shape->join, 0, 1},
+               {"list", &shape->list, 0, 1},
+               {"keep", &shape->keep, 0, 1},
+               {"ahead", &shape->ahead, 0, 64},
+               {"waste", &shape->waste, 1, 1000},
+               {"run", &shape->run, 0, 1},
+               {"reverse", &shape->reverse, 0, 1},
+               {"x", &shape->block[0], 1, WHOLE_AXIS},
+               {"y", &shape->block[1], 1, WHOLE_AXIS},
+               {"z", &shape->block[2], 1, WHOLE_AXIS}};
   const char *name = strsep(&setting, "=");
   for (size_t i = 0; i < COUNT_OF(table); i++) {
     int64_t value;
@@ -33,9 +42,9 @@ static bool override(tuning *shape, char *setting) {
 }
 
 bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system, int replicas, const char *overrides) {
-  const int atoms = system->atoms.atoms;
+  const int64_t atoms = system->atoms.atoms / rank_count();
   /* A GPU with a wave or two for each scheduler waits on latencies; beyond that, on its caches. */
-  const bool busy = (int64_t)atoms * replicas > (int64_t)traits->units * 2048;
+  const bool busy = atoms * replicas > (int64_t)traits->units * 2048;
   const bool uncached = atoms > 200000;
   /* On the CPU short rows suit the first cache, and long ones spare Monte Carlo its shared count of rejections. */
   const bool steps_in_cache = !uncached && system->all->run.method == METHOD_HEUN;
@@ -52,7 +61,7 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system
                       .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
   else
     *shape = (tuning){.tile = 16,
-                      .tiles = MIN(steps_in_cache ? 4 : 12, 2 + atoms / 128),
+                      .tiles = (int)MIN(steps_in_cache ? 4 : 12, 2 + atoms / 128),
                       .ahead = uncached ? 3 : 0,
                       .staged = 1,
                       .waste = 3,

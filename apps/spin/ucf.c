@@ -18,15 +18,15 @@ typedef struct {
   char *words[MAX_WORDS];
 } reader;
 
-PRINTF_LIKE(2) static void say(const reader *in, const char *format, ...) {
+PRINTF_LIKE(3) static void say(bool fails, const reader *in, const char *format, ...) {
   char message[512];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  notify("%s, line %d: %s", in->path, in->line, message);
+  (fails ? report_failure : notify)("%s, line %d: %s", in->path, in->line, message);
 }
-#define refuse(...) (say(__VA_ARGS__), always_false())
+#define refuse(...) (say(true, __VA_ARGS__), always_false())
 
 /* Moves to the next line that has words. */
 static bool advance(reader *in) {
@@ -72,7 +72,7 @@ static bool read_geometry(reader *in, unit_cell *cell, const settings *all) {
   }
   if (skewed && all->structure.shape != SHAPE_FULL)
     return refuse(in, "the cell vectors are not along the axes, so a sphere or cylinder would come out distorted");
-  if (skewed) say(in, "the cell vectors are not along the axes; sizes and snapshots treat them as if they were");
+  if (skewed) say(false, in, "the cell vectors are not along the axes; sizes and snapshots treat them as if they were");
   return true;
 }
 
@@ -101,8 +101,8 @@ static int read_type(const reader *in, unit_cell *cell) {
   cell->absolute = strncasecmp(type, prefix, strlen(prefix)) != 0;
   for (int i = 0, width = 1; i < 3; i++, width *= 3)
     if (!strcasecmp(cell->absolute ? type : type + strlen(prefix), names[i])) return width;
-  say(in, "the type is \"%s\", but must be isotropic, vectorial or tensorial, with or without normalised- before it",
-      type);
+  say(true, in,
+      "the type is \"%s\", but must be isotropic, vectorial or tensorial, with or without normalised- before it", type);
   return 0;
 }
 

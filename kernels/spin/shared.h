@@ -15,6 +15,16 @@ typedef struct {
   int item; /* that works on `from`, in its group */
 } image;
 
+/* A slot that gets the spin of an atom in another rank's message. */
+typedef struct {
+  int atom, slot;
+} arrival;
+
+/* A site, as its number within its plane of cells and that plane's z. */
+typedef struct {
+  uint32_t in_plane, plane;
+} site_name;
+
 typedef struct {
   uint64_t step;
   uint64_t since;   /* the step at which the temperature and field were set */
