@@ -236,7 +236,9 @@ static bool check(const char *path, const reading *state) {
   return true;
 }
 
-static void set_defaults(settings *all) {
+settings *settings_create(void) {
+  settings *all = allocate(1, sizeof *all);
+  if (!all) return NULL;
   structure_settings *box = &all->structure;
   for (int d = 0; d < 3; d++) {
     box->cell_size[d] = 3.54;
@@ -256,12 +258,18 @@ static void set_defaults(settings *all) {
   run->field_increment = 0.1;
   all->format.rate = 1;
   all->snapshot_rate = 1000;
+  all->material_count = 1;
+  for (material *it = all->materials; it < all->materials + MAX_MATERIALS; it++) {
+    it->damping = it->relative_gamma = it->maximum_height = it->core_shell_size = it->rescaling_exponent = 1;
+    it->easy_axis.vector[2] = it->initial_spin.vector[2] = 1;
+    it->moment = 1.72 * BOHR_MAGNETON;
+  }
+  return all;
 }
 
 settings *settings_read(const char *path) {
-  settings *all = allocate(1, sizeof *all);
+  settings *all = settings_create();
   if (!all) return NULL;
-  set_defaults(all);
   reading state = {.all = all, .field_vector = {{0, 0, 1}, DIRECTION_GIVEN}};
   if (!statements_read(path, take, &state) || !check(path, &state) || !materials_read(all)) {
     settings_free(all);

@@ -10,7 +10,7 @@ SPIN_MODEL = \
   apps/spin/materials.c apps/spin/model.c apps/spin/model.h apps/spin/domain.c apps/spin/domain.h apps/spin/programs.c \
   apps/spin/programs.h apps/spin/settings.h apps/spin/statement.c apps/spin/statement.h apps/spin/structure.c \
   apps/spin/structure.h apps/spin/ucf.c
-weft_spin_SOURCES = $(SPIN_MODEL) \
+weft_spin_SOURCES = $(SPIN_MODEL) apps/spin/bench.c apps/spin/bench.h \
   apps/spin/colouring.c apps/spin/colouring.h apps/spin/crossing.c apps/spin/curve.c apps/spin/curve.h \
   apps/spin/device.c apps/spin/device.h apps/spin/directions.c apps/spin/directions.h apps/spin/engine.c \
   apps/spin/engine.h apps/spin/format.c apps/spin/ghosts.c apps/spin/header.c apps/spin/header.h apps/spin/layout.c \
@@ -32,5 +32,10 @@ SPIN_TESTS = t/80-spin-vampire.py t/81-spin-trajectories.py t/82-spin-exact.py t
   t/85-spin-ranks.py
 if BUILD_SPIN
 TESTS += $(SPIN_TESTS)
+FUZZERS += t/fuzz/spin
 endif
+t_fuzz_spin_SOURCES = t/fuzz/spin.c $(SPIN_MODEL)
+t_fuzz_spin_CPPFLAGS = $(weft_spin_CPPFLAGS)
+t_fuzz_spin_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_spin_LDADD = $(weft_spin_LDADD)
 EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_reference.py bench/spin

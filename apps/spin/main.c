@@ -1,6 +1,7 @@
 /* weft-spin: atomistic spin dynamics and Monte Carlo from VAMPIRE's input files. */
 #include <math.h>
 
+#include "bench.h"
 #include "common/json.h"
 #include "common/options.h"
 #include "common/plot.h"
@@ -32,7 +33,8 @@ static command_line parse(run_options *to, int argc, char **argv) {
   const command_line line = parse_command(
       &(command_spec){.summary = "Runs the VAMPIRE input file of this folder: atomistic spin dynamics or Monte Carlo.",
                       .example = "weft-spin\nweft-spin --side-by-side --plot curie.png\n"
-                                 "weft-spin --checkpoint state.h5 --snapshots spins.vtkhdf",
+                                 "weft-spin --checkpoint state.h5 --snapshots spins.vtkhdf\n"
+"mpirun -n 4 weft-spin --resume state.h5\nweft-spin --bench small",
                       .options = options,
                       .has_precision = true},
       argc, argv);
@@ -149,6 +151,7 @@ static bool summarise(const run *it, const weft_device *device, bool json, doubl
 }
 
 int main(int argc, char **argv) {
+  if (benchmark_wanted(argc, argv)) return benchmark_main(bench_cases, NULL, NULL, argc, argv);
   const double start = seconds_now();
   ranks_start(argc, argv);
   run_options options;

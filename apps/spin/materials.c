@@ -86,11 +86,6 @@ static bool settle_pair(settings *all, int shell, int i, int j) {
 
 bool materials_read(settings *all) {
   reading state = {.all = all, .count = 1};
-  for (material *it = all->materials; it < all->materials + MAX_MATERIALS; it++) {
-    it->damping = it->relative_gamma = it->maximum_height = it->core_shell_size = it->rescaling_exponent = 1;
-    it->easy_axis.vector[2] = it->initial_spin.vector[2] = 1;
-    it->moment = 1.72 * BOHR_MAGNETON;
-  }
   if (!statements_read(all->material_path, take, &state)) return false;
   if (!state.highest) return complain("%s describes no material", all->material_path);
   all->material_count = (int)state.count;

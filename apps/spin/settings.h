@@ -78,6 +78,9 @@ typedef struct {
   double exchange[MAX_SHELLS][MAX_MATERIALS][MAX_MATERIALS][3]; /* Jxx, Jyy, Jzz */
 } settings;
 
+/* What empty files would give. */
+settings *settings_create(void);
+
 /* Reads an input file and the material file that it names. */
 settings *settings_read(const char *path);
 void settings_free(settings *all);
