@@ -36,10 +36,9 @@ def test_tensor_cell_at_0_K():
 def check_curie_curve(expected, integrator, equilibration, loop):
     """The reference is a mean over eight runs, so one run of the same length has eight times its variance."""
     text = Path("input").read_text()
-    runs = [("cpu", 1, [])] + [
-        (device, 5 if spin.is_slow(device) else 1, ["--side-by-side"]) for device in tap.devices()
-    ]
-    for device, shortening, options in runs:
+    runs = spin.on_cpu([]) + [(device, ["--side-by-side"]) for device in tap.devices()]
+    for device, options in runs:
+        shortening = 5 if spin.is_slow(device) else 1
         steps = {"equilibration-time-steps": equilibration // min(shortening, 2), "loop-time-steps": loop // shortening}
         Path("input").write_text(text + spin.lines("sim:", {"integrator": integrator, **steps}))
         got = spin.table(*options, device=device)

@@ -101,7 +101,7 @@ def test_core_and_shell_with_vectorial_exchange():
     system = plain.System(
         plain.BASES["bcc"], (4, 4, 4), (0, 0, 0), materials, kind_at, lattice_coupling(shells, [0.75**0.5, 1]), 1
     )
-    check_heun(system, every_format() + [(each, []) for each in tap.devices() if spin.is_slow(each)])
+    check_heun(system, every_format() + [(each, []) for each in tap.devices() if each not in tap.devices(quick=True)])
 
 
 def test_six_periodic_layers_of_fcc():
@@ -113,7 +113,7 @@ def test_six_periodic_layers_of_fcc():
     spin.write({**HOT, **shape}, materials, plain.COLUMNS)
     coupling = lattice_coupling(shells, [0.5**0.5])
     system = plain.System(plain.BASES["fcc"], (3, 2, 3), (1, 1, 1), materials, lambda at: int(2 * at[2]), coupling, 1)
-    check_heun(system, [(each, []) for each in tap.devices(quick=True)] + [("cpu", spin.GPU_SHAPE)])
+    check_heun(system, [(each, []) for each in tap.devices(quick=True)] + spin.on_cpu(spin.GPU_SHAPE))
 
 
 def tensor_system(settings, cells, periodic):
@@ -142,7 +142,7 @@ def tensor_system(settings, cells, periodic):
 
 
 def test_tensors_longer_than_the_periodic_box():
-    check_heun(tensor_system({}, (5, 1, 3), (1, 1, 0)), [*every_format(), ("cpu", ["--tune", "ahead=3,y=1,z=2"])])
+    check_heun(tensor_system({}, (5, 1, 3), (1, 1, 0)), every_format() + spin.on_cpu(["--tune", "ahead=3,y=1,z=2"]))
 
 
 def test_single_precision():

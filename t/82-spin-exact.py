@@ -74,14 +74,14 @@ def test_uncoupled_spins_by_each_move():
 def test_flips_alone_make_ising_spins():
     settings = series(10, "monte-carlo", 100, 2000, 1, **FREE_SPINS)
     spin.write({**settings, "montecarlo:algorithm": "spin-flip"}, [FREE], "mean-applied-field-energy")
-    spin.close(-spin.table()[-1, 0] / (1000 * 2 * MUB * 10), np.tanh(FREE_X), 0.002)
+    spin.close(-spin.table(device=spin.first_device())[-1, 0] / (1000 * 2 * MUB * 10), np.tanh(FREE_X), 0.002)
 
 
 def test_temperature_rescaling():
     rescaled = {**FREE, "temperature-rescaling-exponent": 2, "temperature-rescaling-curie-temperature": 40}
     for method, steps in (("llg-heun", 30000), ("monte-carlo", 1000)):
         spin.write(series(20, method, 2000, steps, 10, **FREE_SPINS), [rescaled], "mean-applied-field-energy")
-        spin.close(-spin.table()[-1, 0] / (1000 * 2 * MUB * 10), 0.401776, 0.005, method)
+        spin.close(-spin.table(device=spin.first_device())[-1, 0] / (1000 * 2 * MUB * 10), 0.401776, 0.005, method)
 
 
 def test_open_chain():
@@ -149,7 +149,7 @@ def test_random_directions_are_uniform_and_seeded():
             [material],
             "magnetisation-length anisotropy-energy",
         )
-        results.append(spin.table()[0])
+        results.append(spin.table(device=spin.first_device())[0])
         spin.close(results[-1] / [1, -27000e-23], [0, 0.6], [0.02, 0.005])
     assert (results[0] == results[2]).all() and (results[0] != results[1]).all()
 
@@ -161,7 +161,7 @@ def test_a_grain_has_one_random_axis():
         [material],
         "magnetisation anisotropy-energy",
     )
-    last = spin.table()[-1]
+    last = spin.table(device=spin.first_device())[-1]
     spin.close(last[3:] / [1, -64e-21], 1, 1e-6)
     assert abs(last[2]) < 0.999
 

@@ -112,8 +112,9 @@ def check_resume(settings, *options, device="cpu"):
     spin.write(settings, [MATERIAL], MEANS + " mean-specific-heat material-mean-susceptibility")
     spin.run(*options, "--checkpoint", "whole.h5", "--snapshots", "whole.vtkhdf", device=device)
     whole = spin.rows()
-    options = (*options, "--snapshots", "parts.vtkhdf", "--stop-after", 13)
-    assert not spin.run(*options, "--checkpoint", "parts.h5", device=device, says="--resume")["finished"]
+    options = (*options, "--snapshots", "parts.vtkhdf", "--stop-after")
+    assert not spin.run(*options, 13, "--checkpoint", "parts.h5", device=device, says="--resume")["finished"]
+    options = (*options, 13 if device == "cpu" else 130)  # each start of another device costs about a second
     while not spin.run(*options, "--resume", "parts.h5", device=device)["finished"]:
         os.remove("output")
     assert spin.rows() == whole
@@ -123,8 +124,9 @@ def check_resume(settings, *options, device="cpu"):
 
 
 def test_a_resumed_run_equals_an_unbroken_one():
-    for device in tap.devices(quick=True):
+    for device in tap.devices():
         check_resume({**SERIES, "sim:preconditioning-steps": 20}, device=device)
+    for device in tap.devices(quick=True):
         check_resume({**LOOP, "sim:integrator": "monte-carlo", "create:periodic-boundaries": True}, device=device)
         check_resume({**CURIE, "sim:minimum-temperature": 0.1}, "--side-by-side", "--precision", "f32", device=device)
 

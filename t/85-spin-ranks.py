@@ -10,7 +10,7 @@ import numpy as np
 import spin
 import tap
 
-DEVICE = tap.devices(quick=True)[0]
+DEVICE = spin.first_device()
 QUICK = spin.QUICK_TO_COMPILE
 HOT = {"sim:temperature": 200, "sim:applied-field-strength": 1, "create:periodic-boundaries": True}
 SHELLS = {"exchange:function": "shell", "exchange:interaction-range": 1.5}

@@ -1,5 +1,6 @@
 """What the tests of weft-spin share: writing a run's files, running it, and reading what it wrote."""
 
+import functools
 import json
 import os
 from pathlib import Path
@@ -8,8 +9,8 @@ import numpy as np
 import tap
 
 MUB, KB, GAMMA = 9.27400915e-24, 1.3806503e-23, 1.76e11
-GPU_SHAPE = ["--tune", "tile=32,tiles=2,staged=0,wrap=1,join=1,list=0,keep=0,reverse=1"]
-QUICK_TO_COMPILE = ["--tune", "tile=32,tiles=1,staged=0,unroll=0,keep=0"]
+GPU_SHAPE = ["--tune", "tile=32,tiles=2,staged=0,run=0,wrap=1,join=1,list=0,keep=0,reverse=1"]
+QUICK_TO_COMPILE = ["--tune", "tile=32,tiles=1,staged=0,run=0,unroll=0,keep=0"]
 ALWAYS: list[str] = []
 
 # Systems this small gain nothing from threads, which would only spin.
@@ -17,8 +18,21 @@ os.environ.setdefault("WEFT_THREADS", "1")
 os.environ.setdefault("POCL_MAX_PTHREAD_COUNT", "1")
 
 
+@functools.cache
 def is_slow(spec):
-    return spec not in tap.devices(quick=True)
+    """Whether it is a CPU behind a driver."""
+    listed = json.loads(tap.run("weft", "devices", "--json").stdout)
+    return any(each["spec"] == spec and not each["is_gpu"] and each["backend"] != "cpu" for each in listed)
+
+
+def first_device():
+    """For what needs only one device: the CPU, unless $WEFT_DEVICE names another."""
+    return tap.devices()[0]
+
+
+def on_cpu(*runs):
+    """Pairs each list of options with the CPU, unless $WEFT_DEVICE names another device."""
+    return [("cpu", options) for options in runs if first_device() == "cpu"]
 
 
 def data(name):

@@ -2,8 +2,8 @@
 #include "bench.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "directions.h"
@@ -83,7 +83,8 @@ static vector predicted(const trial *it, int atom) {
 
 static vector corrected(const trial *it, int atom) {
   vector around = {0};
-  for (int corner = 0; corner < NEIGHBOURS; corner++) around = plus(around, 1, predicted(it, neighbour(it, atom, corner)));
+  for (int corner = 0; corner < NEIGHBOURS; corner++)
+    around = plus(around, 1, predicted(it, neighbour(it, atom, corner)));
   const vector first = change_in_step(it->start[atom], sum_around(it, it->start, atom));
   return unit(plus(it->start[atom], 0.5, plus(first, 1, change_in_step(predicted(it, atom), around))));
 }
@@ -199,18 +200,18 @@ static bool time_case(trial *it, const struct spin_case *next) {
   const double items = (double)it->atoms * steps;
   char problem[64];
   snprintf(problem, sizeof problem, steps > 1 ? "%d atoms, %d steps" : "%d atoms", it->atoms, steps);
-  return benchmark_time(it->bench,
-                        &(benchmark_case){.name = next->name,
-                                          .problem = problem,
-                                          .stream = engine_stream(it->engine),
-                                          .bytes = items * (next->reals * (double)weft_type_size(real) + 4 * next->indices),
-                                          .operations = items * next->operations,
-                                          .items = items,
-                                          .unit = next->run == run_sample ? "atoms" : "atom-steps",
-                                          .run = next->run,
-                                          .reset = next->reset,
-                                          .check = next->check,
-                                          .context = it});
+  return benchmark_time(
+      it->bench, &(benchmark_case){.name = next->name,
+                                   .problem = problem,
+                                   .stream = engine_stream(it->engine),
+                                   .bytes = items * (next->reals * (double)weft_type_size(real) + 4 * next->indices),
+                                   .operations = items * next->operations,
+                                   .items = items,
+                                   .unit = next->run == run_sample ? "atoms" : "atom-steps",
+                                   .run = next->run,
+                                   .reset = next->reset,
+                                   .check = next->check,
+                                   .context = it});
 }
 
 bool bench_cases(benchmark *bench) {

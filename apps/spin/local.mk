@@ -29,7 +29,7 @@ apps/spin/embedded.c: $(SPIN_KERNELS) build-aux/weft-embed
 EXTRA_DIST += $(SPIN_KERNELS)
 
 SPIN_TESTS = t/80-spin-vampire.py t/81-spin-trajectories.py t/82-spin-exact.py t/83-spin-input.py t/84-spin-runs.py \
-  t/85-spin-ranks.py
+  t/85-spin-ranks.py t/86-spin-kernels.py
 if BUILD_SPIN
 TESTS += $(SPIN_TESTS)
 FUZZERS += t/fuzz/spin

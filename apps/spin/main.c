@@ -34,7 +34,7 @@ static command_line parse(run_options *to, int argc, char **argv) {
       &(command_spec){.summary = "Runs the VAMPIRE input file of this folder: atomistic spin dynamics or Monte Carlo.",
                       .example = "weft-spin\nweft-spin --side-by-side --plot curie.png\n"
                                  "weft-spin --checkpoint state.h5 --snapshots spins.vtkhdf\n"
-"mpirun -n 4 weft-spin --resume state.h5\nweft-spin --bench small",
+                                 "mpirun -n 4 weft-spin --resume state.h5\nweft-spin --bench small",
                       .options = options,
                       .has_precision = true},
       argc, argv);

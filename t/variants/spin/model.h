@@ -3,6 +3,7 @@
 #define TILE 32
 #define TILES 8
 #define STAGED 0
+#define RUNS 0
 #define REVERSES 1
 #define AHEAD 0
 #define JOINED 1
@@ -18,6 +19,7 @@
 #define CELLS_X 10
 #define CELLS_Y 10
 #define CELLS_Z 10
+#define SPLIT 1
 #define CELL_SITES 2
 #define PITCH_X 10
 #define PITCH_Y 10
