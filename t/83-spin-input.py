@@ -1,6 +1,7 @@
 """What weft-spin makes of input, material and unit cell files: the right atoms and values, or a clear refusal."""
 
 import re
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -181,6 +182,8 @@ def test_bad_input_lines():
         "sim:time-steps-increment = 0": "must be from 1",
         "sim:applied-field-unit-vector = 0,0,0": "has no direction",
         "sim:applied-field-unit-vector = 0 0 1": "three numbers with commas",
+        "dimensions:system-size = 3 3 3": 'needs one number or three with commas between them, not "3 3 3"',
+        "sim:applied-field-unit-vector = 1 0,0,1": "three numbers with commas",
         "create:periodic-boundaries = w": "true or false",
         "temperature 300": '@"temperature 300" is not of the form',
         "material:file = missing.mat": "missing.mat",
@@ -234,6 +237,40 @@ def test_bad_unit_cells():
     ):
         Path("cell.ucf").write_text(CELL.replace(old, new))
         spin.refused(says)
+
+
+def test_sizes_past_the_limits_are_refused_at_once():
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 29, 1 << 29))
+        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+
+    def refused(says):
+        sanitized = b"__asan_init" in (tap.BUILD / "weft-spin").read_bytes()  # its shadow memory is past any cap
+        tap.run("weft-spin", "--device", "cpu", status=1, says=says, preexec_fn=None if sanitized else cap)
+
+    spin.write({"dimensions:system-size": 3 * 1291}, [MATERIAL])
+    refused("2.15e+09 sites, but the limit is 2147483647")
+    spin.write(WITH_CELL, [{}, {}])
+    for old, new in ("\n2\n", "\n100000001\n"), ("2 isotropic", "100000001 isotropic"):
+        Path("cell.ucf").write_text(CELL.replace(old, new))
+        refused("to 100000000")
+    Path("cell.ucf").write_text(CELL.replace("2 isotropic", "100000000 isotropic"))
+    refused("ends where there should be interaction 3")
+    layers = [{"minimum-height": i / 100, "maximum-height": (i + 1) / 100, "exchange-matrix[1]": 0} for i in range(100)]
+    layers[0]["exchange-matrix[1]"] = J
+    spin.write({**WITH_CELL, "dimensions:system-size": (3, 3, 3000)}, layers)
+    bonds = "".join(f"0 0 0 0 0 {sign * n} {n}\n" for n in range(1, 900) for sign in (1, -1))
+    Path("cell.ucf").write_text(f"3 3 3\n1 0 0\n0 1 0\n0 0 1\n1\n0 0 0 0\n1798 normalised-isotropic\n{bonds}")
+    refused("different couplings")
+
+
+def test_a_cell_of_many_sites_as_a_stencil():
+    """Its sites' materials would not fit a GPU's table of constants."""
+    sites = "".join(f"{i} 0 0 {i / 70000} {i % 2}\n" for i in range(70000))
+    Path("cell.ucf").write_text(f"3 3 3\n1 0 0\n0 1 0\n0 0 1\n70000\n{sites}0\n")
+    materials = [{}, {"unit-cell-category": 2, "atomic-spin-moment": "5.16 !muB", "initial-spin-direction": (0, 0, -1)}]
+    spin.write({**WITH_CELL, "dimensions:system-size": 3, "sim:total-time-steps": 0}, materials, "magnetisation")
+    spin.close(spin.table("--exchange", "stencil", device=spin.first_device()), [0, 0, -1, 0.5], 1e-12)
 
 
 def test_lines_that_do_nothing_are_named():

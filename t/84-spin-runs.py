@@ -1,6 +1,7 @@
 """The programs of weft-spin, and what it writes: the output file, plots, snapshots and checkpoints."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -161,21 +162,51 @@ def test_a_checkpoint_of_another_run_is_refused():
 
 
 def test_a_run_that_is_stopped_or_killed_resumes():
-    for ending in (signal.SIGTERM, signal.SIGKILL):
-        settings = {**WARM, "sim:time-steps-increment": 1000, "sim:total-time-steps": 1e9}
+    """Nearly all of its time goes into frames and checkpoints, so that is where the kills land."""
+    for number, ending in enumerate([signal.SIGTERM, *[signal.SIGKILL] * 4]):
+        settings = {**WARM, "sim:total-time-steps": 1e9}
         spin.write(settings, [MATERIAL], MEANS)
-        state = Path(f"{ending.name}.h5")
+        state = Path(f"{number}.h5")
         command = [tap.BUILD / "weft-spin", "--device", "cpu", "--checkpoint", state, "--checkpoint-every", "0"]
+        command += (frames := ["--snapshots", f"{number}.vtkhdf"])
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             while process.poll() is None and not state.exists():
                 time.sleep(0.01)
+            time.sleep(0.0037 * number)
             process.send_signal(ending)
         assert process.returncode == -ending
-        spin.write({**settings, "sim:total-time-steps": 1000 * (len(spin.rows()) + 2)}, [MATERIAL], MEANS)
-        spin.run("--resume", state)
+        spin.write({**settings, "sim:total-time-steps": 10 * (len(spin.rows()) + 2)}, [MATERIAL], MEANS)
+        spin.run("--resume", state, *frames)
         resumed = spin.rows()
-        spin.run()
-        assert resumed == spin.rows()
+        spin.run("--snapshots", "whole.vtkhdf")
+        assert resumed == spin.rows() and np.array_equal(frames_of(frames[1]), frames_of("whole.vtkhdf"))
+
+
+def frames_of(path):
+    with tap.need("h5py").File(path) as file:
+        count = file["VTKHDF/Steps"].attrs["NSteps"]
+        return file["VTKHDF/PointData/spin"][: count * len(file["VTKHDF/Points"])]
+
+
+def test_a_full_disk_loses_nothing():
+    def room_for(size):
+        return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+    spin.write({**WARM, "dimensions:system-size": 48, "sim:total-time-steps": 100}, [MATERIAL], MEANS)
+    spin.run("--snapshots", "whole.vtkhdf")
+    whole, frames = spin.rows(), frames_of("whole.vtkhdf")
+    files = ["--device", "cpu", "--snapshots", "parts.vtkhdf", "--resume", "state.h5"]
+    spin.run("--snapshots", "parts.vtkhdf", "--checkpoint", "state.h5", "--stop-after", 25)
+    saved = Path("state.h5").read_bytes()
+    tap.run("weft-spin", *files[:2], *files[4:], status=1, says="cannot write state.h5", **room_for(len(saved) // 2))
+    size = Path("parts.vtkhdf").stat().st_size
+    tap.run("weft-spin", *files, status=1, says="cannot write parts.vtkhdf", **room_for(size + 250000))
+    kept = frames_of("parts.vtkhdf")
+    assert 3 * 4096 < len(kept) < len(frames) and np.array_equal(kept, frames[: len(kept)])
+    assert Path("state.h5").read_bytes() == saved
+    assert sorted(os.listdir()) == ["input", "output", "parts.vtkhdf", "state.h5", "system.mat", "whole.vtkhdf"]
+    tap.run("weft-spin", *files)
+    assert spin.rows() == whole and np.array_equal(frames_of("parts.vtkhdf"), frames)
 
 
 def test_snapshots_hold_the_spins_of_their_rows():

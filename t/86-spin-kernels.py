@@ -1,7 +1,6 @@
 """weft-spin's benchmark cases are right, and the kernels that a GPU gets do not spill on AMD's."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -20,9 +19,9 @@ def test_the_benchmark_checks_its_cases():
             assert tap.run("weft-spin", *words).stdout.count(" right ") == 4
 
 
-def check_spills(target, env):
+def check_spills(target):
     probe = [tap.BUILD / "weft", "compile", tap.SOURCE / "examples/saxpy.weft", "--target", target]
-    done = subprocess.run(probe, capture_output=True, text=True, check=False, env={**os.environ, **env})
+    done = subprocess.run(probe, capture_output=True, text=True, check=False)
     if done.returncode:
         raise tap.Skip(done.stderr.strip())
     for case, exchange in ("particle", "stencil"), ("tensor", "stencil"), ("shells", "stencil"), ("tensor", "ell"):
@@ -33,17 +32,17 @@ def check_spills(target, env):
         words = ["--device", "cpu", "--exchange", exchange, "--tune", shape, "--keep-header", "model.h"]
         tap.run("weft-spin", *words, status=1, env={"WEFT_CC": "false", "WEFT_CACHE": "empty"})  # the header is enough
         words = [tap.SOURCE / "kernels/spin/spin.weft", "-I", ".", "--target", target, "--json"]
-        kernels = json.loads(tap.run("weft", "compile", *words, env=env).stdout)["kernels"]
+        kernels = json.loads(tap.run("weft", "compile", *words).stdout)["kernels"]
         assert {"predict", "correct", "try_colour"} <= {kernel["name"] for kernel in kernels}
         assert not [kernel for kernel in kernels if kernel["spill_bytes"] or kernel["stack_bytes"]], (case, kernels)
 
 
 def test_no_spills_on_gfx90a():
-    check_spills("gfx90a", {})
+    check_spills("gfx90a")
 
 
 def test_no_spills_on_gfx942():
-    check_spills("gfx942", {})
+    check_spills("gfx942")
 
 
 tap.main(globals())

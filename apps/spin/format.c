@@ -12,16 +12,17 @@ typedef struct {
   double shared, each_replica;
 } footprint;
 
-static footprint footprint_of(const engine *it) {
+/* Counting bonds is slow, and is left out where the atoms alone exceed `room`. */
+static footprint footprint_of(const engine *it, double room) {
   const layout *plan = &it->plan;
   const double slots = (double)plan->slots, real = (double)weft_type_size(it->built.real);
   const double entry = has_classes(plan) ? 8 : 4;
   const double sums = 8.0 * SUMS * it->system->atoms.species_count / (plan->shape.tile * plan->shape.tiles);
   double shared = slots * (2 + (it->built.mapped ? 4 : 0) + (it->built.has_axes ? 3 * real : 0));
   if (plan->format == FORMAT_ELL) shared += slots * (4 + entry * plan->longest_row);
-  if (plan->format == FORMAT_CSR) shared += slots * 12 + entry * (double)count_bonds(it->system);
-  return (footprint){shared,
-                     slots * ((it->built.uses[METHOD_HEUN] ? 6 : 3) * real + (it->built.keeps_noise ? 12 : 0) + sums)};
+  const double each = slots * ((it->built.uses[METHOD_HEUN] ? 6 : 3) * real + (it->built.keeps_noise ? 12 : 0) + sums);
+  if (plan->format == FORMAT_CSR) shared += slots * 12 + (each > room ? 0 : entry * (double)count_bonds(it->system));
+  return (footprint){shared, each};
 }
 
 /* Plans a format, and counts the replicas that fit: perhaps none. */
@@ -30,7 +31,7 @@ static void plan_format(engine *it, const tuning *shape, int format, double room
   schedule_free(&it->all_atoms);
   layout_plan(&it->plan, it->system, shape, format);
   it->built = features_choose(&it->plan, weft_device_traits(it->device), it->request.precision);
-  const footprint own = footprint_of(it);
+  const footprint own = footprint_of(it, room);
   double most[] = {own.shared, own.each_replica, (double)it->plan.slots};
   ranks_reduce(RANKS_MAX, WEFT_F64, most, COUNT_OF(most));
   const double fitting = most[2] > INT_MAX ? 0 : MAX(0, (room - most[0]) / most[1]);
@@ -73,8 +74,9 @@ bool format_choose(engine *it) {
     fallback = format;
   }
   if (fallback == FORMAT_AUTO)
-    return complain("the %lld atoms need %.3g GB%s, but %s has %.3g GB free", (long long)it->system->atoms.atoms,
-                    1e-9 * (double)least, rank_count() > 1 ? " on each rank" : "", traits->info.spec, 1e-9 * room);
+    return complain("the %lld atoms need at least %.3g GB%s, but %s has %.3g GB free",
+                    (long long)it->system->atoms.atoms, 1e-9 * (double)least, rank_count() > 1 ? " on each rank" : "",
+                    traits->info.spec, 1e-9 * room);
   it->request.format = fallback;
   return format_choose(it);
 }

@@ -3,11 +3,21 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/program.h"
 #include "common/ranks.h"
 #include "directions.h"
 #include "programs.h"
+
+enum { MOST_TABLED_BASES = 1024 }; /* a GPU has 64 kB for constants */
+
+/* Whether the kernels look an atom's species up in an array, and not by its basis site. */
+static bool is_mapped(const layout *plan) {
+  const structure *atoms = &plan->system->atoms;
+  return atoms->species_count > 1 &&
+         (atoms->mixed || plan->format != FORMAT_STENCIL || plan->bases > MOST_TABLED_BASES);
+}
 
 features features_choose(const layout *plan, const weft_traits *traits, weft_type precision) {
   const model *system = plan->system;
@@ -18,7 +28,7 @@ features features_choose(const layout *plan, const weft_traits *traits, weft_typ
                      .species_index = plan->shape.staged ? WEFT_I32 : WEFT_U8,
                      .uses = {[METHOD_METROPOLIS] = run->preconditioning_steps},
                      .hot = program_is_hot(run),
-                     .mapped = plan->format == FORMAT_STENCIL ? system->atoms.mixed : system->atoms.species_count > 1};
+                     .mapped = is_mapped(plan)};
   chosen.uses[run->method] |= program_steps(run) > 0;
   chosen.keeps_noise = chosen.uses[METHOD_HEUN] && chosen.hot && plan->shape.keep;
   for (int species = 0; species < system->atoms.species_count; species++) {
@@ -95,7 +105,8 @@ static void print_species(FILE *out, const layout *plan, const features *wanted)
     print_reals(out, wanted, values, PROPERTIES);
   }
   fputs("};\nCONSTANT uchar basis_species[] = {", out);
-  for (int basis = 0; basis < plan->bases; basis++) fprintf(out, "%d, ", system->atoms.basis_species[basis] % VACANT);
+  for (int basis = 0; basis < MIN(plan->bases, MOST_TABLED_BASES); basis++)
+    fprintf(out, "%d, ", system->atoms.basis_species[basis] % VACANT);
   fputs("};\n", out);
 }
 

@@ -11,6 +11,9 @@
 /* A coupling is compared with so many of the first, which finds the repeats in any small stencil. */
 enum { SHARED_COUPLINGS = 64 };
 
+/* Of couplings for each pair of materials; 72 bytes each. A table that needs no pairs is as long as its file. */
+enum { MAX_PAIRED_COUPLINGS = 2000000 };
+
 /* Wraps a shift into the box. False if the bond always leaves it. */
 static bool fit_shift(const structure *atoms, int *shift) {
   for (int d = 0; d < 3; d++) {
@@ -93,6 +96,9 @@ static bool build_exchange(model *system) {
     if (atoms->basis_species[link->from] == VACANT || atoms->basis_species[link->to] == VACANT ||
         !fit_shift(atoms, next->shift))
       continue;
+    if (to->pairs > 1 && (int64_t)to->couplings * to->pairs > MAX_PAIRED_COUPLINGS)
+      return complain("%s has over %d different couplings, the limit for %d materials that share sites",
+                      system->all->cell_path, MAX_PAIRED_COUPLINGS / to->pairs, atoms->species_count);
     const int width = append_tensors(system, link, &capacity);
     if (width < 0) return false;
     if (width == 0) continue;

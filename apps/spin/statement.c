@@ -143,12 +143,22 @@ static bool check_range(const keyword *entry, const statement *line, double valu
                             entry->unit == MOMENT && !*line->unit ? "; for Bohr magnetons add !muB" : "");
 }
 
+/* Gives how many numbers the value has, or 0. Spaces count for nothing, as in "10 000"; but where a list is expected,
+ * "3 3 3" is not meant as 333. */
+static int parse_list(const statement *line, double *values, int most) {
+  for (const char *at = line->text; most > 1 && *at; at++) {
+    const size_t gap = strspn(at + 1, " \t");
+    if (gap && isdigit((unsigned char)*at) && isdigit((unsigned char)at[1 + gap])) return 0;
+  }
+  return parse_reals(line->value, ',', values, most);
+}
+
 static bool apply_reals(const keyword *entry, const statement *line, double factor) {
   double values[3];
-  const int wanted = entry->triple ? 3 : 1, count = parse_reals(line->value, ',', values, wanted);
+  const int wanted = entry->triple ? 3 : 1, count = parse_list(line, values, wanted);
   if (count != 1 && count != wanted)
-    return statement_complain(line, "needs %s, not \"%s\"", entry->triple ? "one number or three" : "a number",
-                              line->text);
+    return statement_complain(line, "needs %s, not \"%s\"",
+                              entry->triple ? "one number or three with commas between them" : "a number", line->text);
   for (int i = 0; i < wanted; i++) {
     const double value = values[i % count] * factor;
     if (!check_range(entry, line, value)) return false;
@@ -188,7 +198,7 @@ static bool apply_direction(const keyword *entry, const statement *line) {
   double *vector = entry->direction->vector;
   entry->direction->kind = kind;
   if (kind != DIRECTION_GIVEN && kind <= entry->max) return true;
-  if (parse_reals(line->value, ',', vector, 3) != 3)
+  if (parse_list(line, vector, 3) != 3)
     return statement_complain(line, "needs three numbers with commas between them, not \"%s\"", line->text);
   const double length = hypot(hypot(vector[0], vector[1]), vector[2]);
   if (length < 1e-9 || isinf(length)) return statement_complain(line, "= %s has no direction", line->text);

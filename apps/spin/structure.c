@@ -136,18 +136,15 @@ static int choose_material(const structure *built, const rules *rule, place at) 
   return chosen;
 }
 
-/* Without a particle a line's cells are alike, except for the last two, which the box may cut. */
-static void find_outcomes(const structure *built, int y, int z, uint8_t *outcomes) {
-  const settings *all = built->rules->all;
-  const int bases = built->box.bases, alike = all->structure.shape == SHAPE_FULL ? built->box.cells[0] - 2 : 0;
-  for (int x = 0; x < built->box.cells[0]; x = MAX(x + 1, alike))
-    for (int basis = 0; basis < bases; basis++) {
-      const int outcome = choose_material(built, built->rules, (place){{x, y, z}, basis});
-      const bool removed = outcome < OUTSIDE && all->materials[outcome].magnetism == NON_MAGNETIC_REMOVED;
-      outcomes[x * bases + basis] = (uint8_t)(removed ? REMOVED : outcome);
-    }
-  for (int64_t done = bases, end = (int64_t)alike * bases; done < end; done *= 2)
-    memcpy(outcomes + done, outcomes, (size_t)MIN(done, end - done));
+static int outcome_at(const structure *built, place at) {
+  const int chosen = choose_material(built, built->rules, at);
+  return chosen < OUTSIDE && built->rules->all->materials[chosen].magnetism == NON_MAGNETIC_REMOVED ? REMOVED : chosen;
+}
+
+/* How many cells of a line are alike, from one on. Without a particle all are but the last two, which the box may cut.
+ */
+static int cells_alike(const structure *built, int x) {
+  return x == 0 && built->rules->all->structure.shape == SHAPE_FULL ? MAX(built->box.cells[0] - 2, 1) : 1;
 }
 
 static void report(const settings *all, const int64_t *counts) {
@@ -175,32 +172,27 @@ static void number_species(structure *built, const int64_t *counts) {
 }
 
 /* Each rank looks at its share of the lines. `lowest` and `highest` get the materials of each basis site. */
-static bool take_census(structure *built, int64_t *counts, uint8_t *lowest, uint8_t *highest) {
+static void take_census(structure *built, int64_t *counts, uint8_t *lowest, uint8_t *highest) {
   const lattice *box = &built->box;
   const int64_t lines = (int64_t)box->cells[1] * box->cells[2];
   const int64_t end = split_start(lines, rank_count(), rank_index() + 1);
-  uint8_t *outcomes = allocate((size_t)line_sites(box), 1);
-  if (!outcomes) return false;
   memset(lowest, OUTSIDE, (size_t)box->bases);
   for (int64_t line = split_start(lines, rank_count(), rank_index()); line < end; line++) {
-    find_outcomes(built, (int)(line % box->cells[1]), (int)(line / box->cells[1]), outcomes);
-    for (int basis = 0; basis < box->bases; basis++)
-      for (int x = 0, length; x < box->cells[0]; x += length) {
-        const uint8_t *first = outcomes + x * box->bases + basis;
-        for (length = 1; x + length < box->cells[0] && first[length * box->bases] == *first;) length++;
-        counts[*first] += length;
-        if (*first >= OUTSIDE) continue;
+    place at = {{0, (int)(line % box->cells[1]), (int)(line / box->cells[1])}, 0};
+    for (int length; at.cell[0] < box->cells[0]; at.cell[0] += length)
+      for (at.basis = 0, length = cells_alike(built, at.cell[0]); at.basis < box->bases; at.basis++) {
+        const uint8_t outcome = (uint8_t)outcome_at(built, at);
+        counts[outcome] += length;
+        if (outcome >= OUTSIDE) continue;
         built->line_atoms[line] += length;
-        lowest[basis] = MIN(lowest[basis], *first);
-        highest[basis] = MAX(highest[basis], *first);
+        lowest[at.basis] = MIN(lowest[at.basis], outcome);
+        highest[at.basis] = MAX(highest[at.basis], outcome);
       }
   }
-  free(outcomes);
   ranks_reduce(RANKS_SUM, WEFT_I64, counts, OUTCOMES);
   ranks_reduce(RANKS_SUM, WEFT_I32, built->line_atoms, (size_t)lines);
   ranks_reduce(RANKS_MIN, WEFT_U8, lowest, (size_t)box->bases);
   ranks_reduce(RANKS_MAX, WEFT_U8, highest, (size_t)box->bases);
-  return true;
 }
 
 bool structure_build(structure *built, const settings *all) {
@@ -214,7 +206,7 @@ bool structure_build(structure *built, const settings *all) {
   assign_categories(built->rules, &built->cell);
   int64_t counts[OUTCOMES] = {0};
   uint8_t *lowest = built->basis_species, *highest = lowest + built->box.bases;
-  if (!take_census(built, counts, lowest, highest)) return false;
+  take_census(built, counts, lowest, highest);
   report(all, counts);
   number_species(built, counts);
   for (int basis = 0; basis < built->box.bases; basis++) {
@@ -232,8 +224,12 @@ void structure_free(structure *built) {
 }
 
 void structure_line(const structure *of, int y, int z, uint8_t *species) {
-  const int length = line_sites(&of->box);
-  const uint8_t *species_of = of->rules->species_of;
-  find_outcomes(of, y, z, species);
-  for (int site = 0; site < length; site++) species[site] = species_of[species[site]];
+  const size_t bases = (size_t)of->box.bases;
+  for (int x = 0, length; x < of->box.cells[0]; x += length, species += length * bases) {
+    length = cells_alike(of, x);
+    for (int basis = 0; basis < of->box.bases; basis++)
+      species[basis] = of->rules->species_of[outcome_at(of, (place){{x, y, z}, basis})];
+    for (size_t done = bases; done < length * bases; done *= 2)
+      memcpy(species + done, species, MIN(done, length * bases - done));
+  }
 }
