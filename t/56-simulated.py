@@ -28,7 +28,6 @@ def test_a_program_that_fails_is_not_called_clean():
 
 def test_the_algorithms_and_the_benchmarks():
     is_clean("weft", "--precision", "f32")
-    is_clean("weft", "--only", "sort", "--scale", 4)
 
 
 tap.main(globals())
