@@ -21,3 +21,16 @@ t_fuzz_table_LDADD = $(APP_LDADD) $(CSV_LIBS)
 t_fuzz_text_CPPFLAGS = $(APP_CPPFLAGS)
 t_fuzz_text_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_text_LDADD = $(APP_LDADD)
+
+FUZZERS += t/fuzz/npy t/fuzz/numbers t/fuzz/results
+t_fuzz_npy_CPPFLAGS = $(APP_CPPFLAGS)
+t_fuzz_npy_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_npy_LDADD = $(APP_LDADD)
+t_fuzz_numbers_CPPFLAGS = $(APP_CPPFLAGS)
+t_fuzz_numbers_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_numbers_LDADD = $(APP_LDADD)
+t_fuzz_results_SOURCES = \
+  t/fuzz/results.c apps/weft/bench/html.c apps/weft/bench/print.c apps/weft/bench/regressions.c apps/weft/bench/sheet.c
+t_fuzz_results_CPPFLAGS = $(weft_CPPFLAGS)
+t_fuzz_results_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_results_LDADD = $(weft_LDADD)
