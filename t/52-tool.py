@@ -90,6 +90,22 @@ def test_every_version_and_rank_of_npy():
         assert y.shape == () and y == 8
 
 
+def test_arrays_as_people_save_them():
+    np.save("ma másque.npy", np.array([True, False, True]))
+    words = ["run", KERNELS, "axpy", "-DT=uchar", "--range", 3, "a=2", "x=ma másque.npy", "y=ones:3", "--device", "cpu"]
+    assert "\n  3 1 3\n" in weft(*words).stdout
+    grid = np.arange(12, dtype="f4").reshape(3, 4)
+    for x in grid.T, grid[::-1, ::2], np.matrix(grid), np.zeros((0, 4), "f4"):
+        np.save("x.npy", x)
+        run(f"axpy --range {x.size} a=1 x=x.npy y=x.npy --save y=x.npy")
+        assert np.array_equal(np.load("x.npy"), 2 * x)
+
+
+def test_arrays_past_the_limit_are_refused_at_once():
+    count = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 12
+    run(f"axpy --range 1 a=1 x=zeros:{count} y=zeros:{count}", status=1, says=["y=zeros", "half of this machine's"])
+
+
 def test_structs_are_records():
     np.save("with.npy", np.array((2, [0, 0, 5]), SETTING))
     np.save("all.npy", np.array([(1.5, [1, 2, 3])] * 2, SETTING))
@@ -187,7 +203,8 @@ def test_wrong_usage():
         ("axpy --range 4 2.5", "NAME=VALUE"),
         ("axpy --range 4 a=1 a=2", "a is given twice"),
         ("axpy --range 4 --save y", "NAME=FILE"),
-        ("axpy --range 4 --save x=f --save y=f", "two arrays"),
+        ("axpy --range 4 --save x=f --save y=./f", "two outputs"),
+        (f"axpy --range 4 --save x={KERNELS}", "would be overwritten"),
         ("axpy --range 4 --json --save y=-", "standard output"),
     ]:
         run(words, status=2, says=cause)
@@ -254,6 +271,14 @@ def test_compare_is_not_fooled_by_nan():
     for here, there in [("nan", 1), (1, "nan"), ("inf", "-inf"), ("inf", "nan"), (1, "inf")]:
         differ(here, there, "--tol 1e300", status=1)
     assert differ("nan", "nan", says="1 of the 11 values of y are not finite")["difference"] == 0
+
+
+def test_compare_goes_on_after_a_crash():
+    Path("k.weft").write_text("KERNEL(k, OUT(int, y)) { EACH_INDEX(i) y[i + (1L << FAR) - 1] = 1; }\n")
+    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", "--sweep", "FAR=0,44,00", "--json"]
+    rows = json.loads(weft(*words, status=1, says="k crashed on cpu").stdout)["devices"]
+    assert len(rows) == 3 * len(DEVICES)
+    assert all((row["status"] == "failed") == (row["defines"] == "-DFAR=44") for row in rows), rows
 
 
 def test_compare_shows_a_device_that_fails():

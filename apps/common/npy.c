@@ -163,7 +163,8 @@ static type_name name_of(dtype type) {
 static bool check_elements(const char *path, const char *what, const npy_header *header, const npy_array *array,
                            size_t bytes) {
   const dtype wanted = dtype_of(array->type), found = header->element;
-  if (found.kind != wanted.kind || found.size != wanted.size)
+  const bool is_mask = found.kind == 'b' && strchr("iu", wanted.kind);
+  if ((found.kind != wanted.kind && !is_mask) || found.size != wanted.size)
     return complain("%s takes %s, but %s holds %s", what, name_of(wanted).text, path, name_of(found).text);
   if (found.kind == 'V' && found.swapped) return complain("%s holds records in the other byte order", path);
   size_t needed;

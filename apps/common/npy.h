@@ -18,7 +18,8 @@ typedef struct {
 size_t npy_count(const npy_array *array);
 
 /* Reads either byte order, and C or Fortran order. The elements must be of `type`; the message if they are not starts
- * with `what` ("parameter x"). Records of the right size stand for a struct. The caller frees array->data. */
+ * with `what` ("parameter x"). Records of the right size stand for a struct, and bools for integers of
+ * one byte. The caller frees array->data. */
 bool npy_read(const char *path, weft_type type, const char *what, npy_array *array);
 
 /* Whole or not at all. Structs are written as raw records, which NumPy's view() gives their fields. */

@@ -202,10 +202,25 @@ bool output_possible(const char *path) {
   return possible;
 }
 
+/* Whether two paths of files that do not exist yet have one name in one folder. */
+static bool is_same_place(const char *path, const char *other) {
+  const char *name = strrchr(path, '/'), *other_name = strrchr(other, '/');
+  name = name ? name + 1 : path;
+  other_name = other_name ? other_name + 1 : other;
+  char *folder = format_text("%.*s.", (int)(name - path), path),
+       *other_folder = format_text("%.*s.", (int)(other_name - other), other);
+  struct stat first, second;
+  const bool same = strcmp(name, other_name) == 0 && folder && other_folder && stat(folder, &first) == 0 &&
+                    stat(other_folder, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  free(folder);
+  free(other_folder);
+  return same;
+}
+
 bool output_is_file(const char *path, const char *other) {
   struct stat first, second;
   if (!path || !other || strcmp(path, "-") == 0) return false;
-  if (stat(path, &first) != 0 || stat(other, &second) != 0) return strcmp(path, other) == 0;
+  if (stat(path, &first) != 0 || stat(other, &second) != 0) return is_same_place(path, other);
   return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 

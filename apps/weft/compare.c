@@ -8,6 +8,7 @@
 #include "common/json.h"
 #include "devices.h"
 #include "elements.h"
+#include "isolate.h"
 #include "trial.h"
 
 typedef enum { REFERENCE, AGREES, DIFFERS, FAILED } verdict;
@@ -18,8 +19,15 @@ typedef struct {
   char defines[WEFT_SWEEP_BYTES];
   verdict result;
   double seconds, gap; /* NaN if it failed */
-  char *error;
+  char error[2048];
 } row;
+
+/* What the child processes write. */
+typedef struct {
+  weft_device_info devices[MOST_DEVICES];
+  size_t device_count;
+  size_t next; /* the row that is being tried */
+} ledger;
 
 typedef struct {
   job work;
@@ -27,7 +35,8 @@ typedef struct {
   char *sweep;
   trial reference; /* the first combination that runs on the CPU */
   bool has_reference;
-  row *rows;
+  ledger *shared;
+  row *rows; /* shared too */
   size_t count;
 } comparison;
 
@@ -61,33 +70,58 @@ static verdict judge(const comparison *test, const trial *other, double *largest
   return result;
 }
 
-/* Adds a row. It fails only for what is wrong with the command, and not with a device or a combination. */
-static bool try_one(comparison *test, const weft_device_info *device, size_t combination) {
-  row *added = &test->rows[test->count++];
-  *added = (row){.device = device, .result = FAILED, .seconds = NAN, .gap = NAN};
-  char *common = test->work.options;
-  if (!weft_sweep(test->sweep, combination, added->defines, sizeof added->defines)) return complain_weft();
-  char *options = format_text("%s %s", common, added->defines);
+static void note_failure(row *it, const char *error) {
+  snprintf(it->error, sizeof it->error, "%s", error);
+  notify("%s%s%s: %s", it->device->spec, *it->defines ? " with " : "", it->defines, error);
+}
+
+/* Fills in the next row. It fails only for what is wrong with the command, and not with a device or a combination. */
+static bool try_next(comparison *test) {
+  row *it = &test->rows[test->shared->next];
+  char *common = test->work.options, *options = format_text("%s %s", common, it->defines);
   if (!options) return false;
   trial outcome;
   test->work.options = options;
-  const bool ran = trial_run(&outcome, &test->work, device->spec);
+  const bool ran = trial_run(&outcome, &test->work, it->device->spec);
   test->work.options = common;
   free(options);
   if (ran) {
-    added->seconds = outcome.seconds;
-    added->gap = 0;
-    added->result = test->has_reference ? judge(test, &outcome, &added->gap) : REFERENCE;
+    it->seconds = outcome.seconds;
+    it->gap = 0;
+    it->result = test->has_reference ? judge(test, &outcome, &it->gap) : REFERENCE;
   }
-  if ((added->error = outcome.error))
-    notify("%s%s%s: %s", device->spec, *added->defines ? " with " : "", added->defines, outcome.error);
-  outcome.error = NULL;
-  if (added->result == REFERENCE)
+  if (outcome.error) note_failure(it, outcome.error);
+  if (it->result == REFERENCE)
     test->reference = outcome;
   else
     trial_free(&outcome, &test->work);
   test->has_reference |= ran;
-  return ran || added->error;
+  if (!ran && !*it->error) return false;
+  test->shared->next++;
+  return true;
+}
+
+/* A fault leaves a GPU useless to this process, so after a failure another one takes over. */
+static bool try_until_failure(void *context) {
+  comparison *test = context;
+  while (test->shared->next < test->count) {
+    if (!try_next(test)) return false;
+    if (test->rows[test->shared->next - 1].result == FAILED && weft_error_status() != WEFT_COMPILE_FAILED) break;
+  }
+  return true;
+}
+
+/* This process keeps the reference, and loads no driver. All else runs where a crash costs one row. */
+static bool try_all(comparison *test) {
+  size_t *next = &test->shared->next;
+  while (!test->has_reference)
+    if (*next == test->count || test->rows[*next].device != test->rows->device || !try_next(test)) return false;
+  while (*next < test->count) {
+    if (isolate(try_until_failure, test) || *next == test->count) continue;
+    test->rows[*next].result = FAILED;
+    note_failure(&test->rows[(*next)++], "its process crashed or gave up");
+  }
+  return true;
 }
 
 /* By device, and within each the right ones first, the fastest at the top. */
@@ -108,11 +142,12 @@ static bool print_rows(const comparison *test, bool all_agree) {
   for (const row *it = test->rows; it < test->rows + test->count; it++) {
     const double rate = 1e-9 * job_bytes(&test->work) / it->seconds;
     if (rows) {
-      json_array_append_new(rows, json_pack("{s:s s:o s:o s:s s:o s:o s:o s:o}", "spec", it->device->spec, "name",
-                                            json_from_text(it->device->name), "defines", json_from_text(it->defines),
-                                            "status", VERDICTS[it->result], "seconds", json_from_real(it->seconds),
-                                            "gb_per_second", json_from_real(rate), "difference",
-                                            json_from_real(it->gap), "error", json_from_text(it->error)));
+      json_array_append_new(rows,
+                            json_pack("{s:s s:o s:o s:s s:o s:o s:o s:o}", "spec", it->device->spec, "name",
+                                      json_from_text(it->device->name), "defines", json_from_text(it->defines),
+                                      "status", VERDICTS[it->result], "seconds", json_from_real(it->seconds),
+                                      "gb_per_second", json_from_real(rate), "difference", json_from_real(it->gap),
+                                      "error", json_from_text(*it->error ? it->error : NULL)));
       continue;
     }
     if (it->result == FAILED)
@@ -136,19 +171,36 @@ static void warn_of_nan(const comparison *test) {
   }
 }
 
-static bool compare_devices(comparison *test, const weft_device_info *list, size_t devices) {
-  const size_t combinations = weft_sweep(test->sweep, 0, NULL, 0);
-  if (!combinations) usage_error("%s", weft_error());
+/* The CPU, and then --device or all others. */
+static bool choose_devices(void *context) {
+  const comparison *test = context;
   weft_traits only;
   if (test->work.line.device && !read_traits(test->work.line.device, &only)) return complain_weft();
-  if (!(test->rows = allocate(devices * combinations, sizeof *test->rows))) return false;
-  for (const weft_device_info *device = list; device < list + devices; device++) {
-    if (device > list && (!device->available || (test->work.line.device && strcmp(device->spec, only.info.spec) != 0)))
-      continue;
-    for (size_t i = 0; i < combinations; i++)
-      if (!try_one(test, device, i)) return false;
-    if (!test->has_reference) return false;
+  size_t count;
+  weft_device_info *list = list_devices(&count);
+  for (size_t i = 0; list && i < count && test->shared->device_count < MOST_DEVICES; i++)
+    if (!i || (list[i].available && (!test->work.line.device || strcmp(list[i].spec, only.info.spec) == 0)))
+      test->shared->devices[test->shared->device_count++] = list[i];
+  free(list);
+  return test->shared->device_count;
+}
+
+static bool list_rows(comparison *test) {
+  const size_t combinations = weft_sweep(test->sweep, 0, NULL, 0);
+  if (!combinations) usage_error("%s", weft_error());
+  if (!(test->shared = shared_allocate(sizeof *test->shared))) return false;
+  if (!isolate(choose_devices, test)) return complain("the devices could not be listed");
+  test->count = test->shared->device_count * combinations;
+  if (!(test->rows = shared_allocate(test->count * sizeof *test->rows))) return false;
+  for (size_t i = 0; i < test->count; i++) {
+    row *it = &test->rows[i];
+    *it = (row){.device = &test->shared->devices[i / combinations], .result = FAILED, .seconds = NAN, .gap = NAN};
+    if (!weft_sweep(test->sweep, i % combinations, it->defines, sizeof it->defines)) return complain_weft();
   }
+  return true;
+}
+
+static bool conclude(comparison *test) {
   warn_of_nan(test);
   if (test->count == 1 && !test->work.line.device)
     notify("there is no device to compare with the CPU: 'weft devices' says why");
@@ -183,15 +235,12 @@ int compare_command(int argc, char **argv) {
            "try each of these values of a define, in every combination with other sweeps, and rank them",
            .texts = &sweeps},
           {0}}};
-  weft_device_info *list = NULL;
-  size_t devices;
   const bool agreed = job_parse(&test.work, command, REPEAT_AS_FITS, argc, argv) && (test.sweep = join(&sweeps)) &&
-                      (list = list_devices(&devices)) && compare_devices(&test, list, devices);
-  for (size_t i = 0; i < test.count; i++) free(test.rows[i].error);
-  free(test.rows);
+                      list_rows(&test) && try_all(&test) && conclude(&test);
+  shared_free(test.rows, test.count * sizeof *test.rows);
+  shared_free(test.shared, sizeof *test.shared);
   free(test.sweep);
   free(sweeps.items);
-  free(list);
   trial_free(&test.reference, &test.work);
   job_free(&test.work);
   return finish(agreed);

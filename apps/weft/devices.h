@@ -4,6 +4,8 @@
 
 #include <weft.h>
 
+enum { MOST_DEVICES = 64 }; /* in one comparison */
+
 /* All that weft_devices describes, the CPU first. The caller frees it. */
 weft_device_info *list_devices(size_t *count);
 

@@ -29,8 +29,6 @@ static bool start(const char *purpose, const char *const *words, FILE *output, F
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, fileno(errors), STDERR_FILENO);
-  /* If whatever started this program ignores that signal, a child's status would be lost. */
-  signal(SIGCHLD, SIG_DFL);
   const int error = posix_spawnp(child, words[0], &actions, NULL, (char *const *)words, environ);
   posix_spawn_file_actions_destroy(&actions);
   return !error || complain("%s needs %s: %s", purpose, words[0], strerror(error));

@@ -48,12 +48,11 @@ static bool read_matches(findings *found, FILE *output, size_t rule) {
   size_t room = 0;
   bool added = true;
   for (rewind(output); added && getline(&line, &room, output) > 0;) {
-    char *end = strstr(line, ": note: \"root\" binds here");
-    if (!end) continue;
-    *end = 0;
+    const char *end = strstr(line, ": note: \"root\" binds here");
+    const char *column = end ? memrchr(line, ':', (size_t)(end - line)) : NULL;
+    if (!column) continue;
     found->may_hang |= RULES[rule].hangs;
-    added = findings_add(found, format_text("%.*s", (int)(strrchr(line, ':') - line), line),
-                         format_text("%s", RULES[rule].text));
+    added = findings_add(found, format_text("%.*s", (int)(column - line), line), format_text("%s", RULES[rule].text));
   }
   free(line);
   return added;

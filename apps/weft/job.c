@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/numbers.h"
 #include "common/output.h"
@@ -18,7 +19,8 @@ static const char DETAILS[] =
     "  x=input.npy                an array of the parameter's type\n"
     "  x=zeros:N  ones:N          N may be a shape such as 640x480\n"
     "  x=arange:N                 0, 1, 2 ...\n"
-    "  x=random:N                 reals in [0, 1) or integers below N, the same on every device";
+    "  x=random:N                 reals in [0, 1) or integers below N, the same on every device\n"
+    "The arrays may take half of the machine's memory.";
 
 static int name_length(const char *word) { return (int)strcspn(word, "="); }
 
@@ -59,9 +61,9 @@ static void check_words(job *work) {
   for (size_t i = 0; i < work->saves.count; i++) {
     expect_pair(work->saves.items[i], "--save NAME=FILE");
     const char *path = value_of(work->saves.items[i]);
-    for (size_t j = 0; j < i; j++)
-      if (strcmp(path, value_of(work->saves.items[j])) == 0) usage_error("two arrays are to be saved as %s", path);
-    if (work->uses_stdout && output_is_stdout(path)) usage_error("standard output can take only one array, or JSON");
+    /* An array may replace the file that it came from. */
+    check_files(PATHS(path, work->line.json ? "-" : NULL), PATHS(work->path));
+    for (size_t j = 0; j < i; j++) check_files(PATHS(path, value_of(work->saves.items[j])), PATHS(NULL));
     work->uses_stdout |= output_is_stdout(path);
   }
 }
@@ -134,7 +136,15 @@ static uint64_t seed_for(const char *name, int64_t seed) {
   return hash;
 }
 
-static bool make_array(argument *given, weft_type type, pattern kind, int64_t seed) {
+/* Each array is held at least twice: as it starts, and on the device or as a result. */
+static bool take_memory(job *work, const argument *given, size_t bytes) {
+  const double limit = 0.5 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  return (work->array_bytes += (double)bytes) <= limit ||
+         complain("%s: there is no memory for %.3g GB of arrays; they may take half of this machine's, %.3g GB",
+                  given->text, 1e-9 * work->array_bytes, 1e-9 * limit);
+}
+
+static bool make_array(job *work, argument *given, weft_type type, pattern kind) {
   int64_t sizes[NPY_MAX_RANK];
   npy_array *array = &given->array;
   *array = (npy_array){.type = type, .rank = parse_sizes(strchr(given->text, ':') + 1, sizes, NPY_MAX_RANK)};
@@ -145,30 +155,29 @@ static bool make_array(argument *given, weft_type type, pattern kind, int64_t se
     array->shape[array->rank - 1 - axis] = (size_t)sizes[axis];
     if (__builtin_mul_overflow(bytes, sizes[axis], &bytes)) return complain("%s: the size overflows", given->text);
   }
-  array->data = calloc(bytes ? bytes : 1, 1);
-  if (!array->data) return complain("%s: there is no memory for %zu bytes", given->text, bytes);
-  return fill_pattern(array, kind, seed_for(given->name, seed)) ||
+  if (!take_memory(work, given, bytes) || !(array->data = allocate(bytes, 1))) return false;
+  return fill_pattern(array, kind, seed_for(given->name, work->seed)) ||
          complain("%s: elements of type %s cannot hold those values", given->text, weft_type_name(type));
 }
 
-static bool bind_array(argument *given, weft_type type, int64_t seed) {
+static bool bind_array(job *work, argument *given, weft_type type) {
   static const char *const patterns[] = {
       [PATTERN_ZEROS] = "zeros:", [PATTERN_ONES] = "ones:", [PATTERN_ARANGE] = "arange:", [PATTERN_RANDOM] = "random:"};
   const char *text = value_of(given->text);
   for (pattern kind = 0; kind < COUNT_OF(patterns); kind++)
-    if (strncmp(text, patterns[kind], strlen(patterns[kind])) == 0) return make_array(given, type, kind, seed);
+    if (strncmp(text, patterns[kind], strlen(patterns[kind])) == 0) return make_array(work, given, type, kind);
   if (parse_real(text, &(double){0}) || (strchr(text, ':') && !strpbrk(text, "./")))
     return complain("parameter %s takes a .npy file, zeros:N, ones:N, arange:N or random:N, not '%s'", given->name,
                     text);
   char *what = format_text("parameter %s", given->name);
   const bool read = what && npy_read(text, type, what, &given->array);
   free(what);
-  return read;
+  return read && take_memory(work, given, bytes_of(&given->array));
 }
 
-static bool bind_argument(argument *given, weft_type type, int64_t seed) {
+static bool bind_argument(job *work, argument *given, weft_type type) {
   if (given->access == WEFT_VALUE && !is_struct(type)) return bind_number(given, type);
-  if (!bind_array(given, type, seed)) return false;
+  if (!bind_array(work, given, type)) return false;
   if (given->access != WEFT_VALUE) return true;
   given->value = weft_arg_struct(given->array.data, weft_type_size(type));
   return npy_count(&given->array) == 1 ||
@@ -212,7 +221,7 @@ bool job_bind(job *work, const weft_signature *signature) {
     return false;
   }
   for (size_t i = 0; i < work->count; i++)
-    if (!bind_argument(&work->arguments[i], signature->parameters[i].type, work->seed)) return false;
+    if (!bind_argument(work, &work->arguments[i], signature->parameters[i].type)) return false;
   return true;
 }
 

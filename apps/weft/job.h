@@ -23,6 +23,7 @@ typedef struct {
   bool uses_stdout;    /* for JSON or an array, so that all else must go to standard error */
   argument *arguments; /* in the order of the kernel's parameters; NULL until job_bind */
   size_t count;
+  double array_bytes;
 } job;
 
 static inline bool is_written(const argument *given) {

@@ -17,6 +17,7 @@ weft_SOURCES = \
   apps/weft/compile.c \
   apps/weft/devices.c apps/weft/devices.h \
   apps/weft/elements.c apps/weft/elements.h \
+  apps/weft/isolate.c apps/weft/isolate.h \
   apps/weft/job.c apps/weft/job.h \
   apps/weft/main.c \
   apps/weft/run.c \

@@ -1,4 +1,6 @@
 /* weft: tries kernels from the command line, with no host program. */
+#include <signal.h>
+
 #include "bench/basics.h"
 #include "commands.h"
 #include "common/options.h"
@@ -12,6 +14,8 @@ int main(int argc, char **argv) {
       {"check", "look for bad indices, races and unportable code, with no GPU", check_command},
       {"bench", "compare the devices on a standard set of kernels and the applications", bench_command},
       {0}};
+  /* If whatever started this program ignores that signal, a child's status would be lost. */
+  signal(SIGCHLD, SIG_DFL);
   if (benchmark_wanted(argc, argv)) return benchmark_main(run_basics, NULL, NULL, argc, argv);
   return run_subcommand("Runs kernels on CUDA, HIP, OpenCL and the CPU's threads.",
                         "weft compare saxpy.weft saxpy --range 1e6 a=2 x=random:1e6 y=ones:1e6", commands, argc, argv);

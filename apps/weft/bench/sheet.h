@@ -4,9 +4,10 @@
 
 #include <stdio.h>
 
+#include "../devices.h"
 #include "common/benchmark.h"
 
-enum { MOST_DEVICES = 64, MOST_CASES = 2000 };
+enum { MOST_CASES = 2000 };
 
 typedef enum { RIGHT, WRONG, FAILED, CRASHED, HUNG, SKIPPED } outcome;
 extern const char *const outcome_names[];

@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../devices.h"
 #include "../external.h"
 #include "common/interrupt.h"
 #include "common/json.h"

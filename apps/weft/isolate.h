@@ -1,0 +1,15 @@
+/* Work in a forked process, whose crash or lost device this one survives. No driver may be loaded here beforehand. */
+#ifndef TOOL_ISOLATE_H
+#define TOOL_ISOLATE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zeroed memory in which a child's changes are seen here too. NULL may be freed. */
+void *shared_allocate(size_t bytes);
+void shared_free(void *memory, size_t bytes);
+
+/* Waits for the child, and tells whether `work` returned true there. */
+bool isolate(bool (*work)(void *context), void *context);
+
+#endif
