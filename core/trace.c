@@ -51,11 +51,14 @@ static void write_text(const char *text) {
   fputc('"', file);
 }
 
+/* Perfetto wants a thread's number to be no other thread's and no process's, and takes 0 for the process itself. */
+static long thread_number(int device, int track) { return 1000000L * device + WEFT_MAX_OF(track, 0); }
+
 void weft_trace_name(int device, int track, const char *name) {
   if (!is_open()) return;
   pthread_mutex_lock(&lock);
-  fprintf(file, ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%d,\"tid\":%d,\"args\":{\"name\":",
-          track < 0 ? "process" : "thread", device, WEFT_MAX_OF(track, 0));
+  fprintf(file, ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%d,\"tid\":%ld,\"args\":{\"name\":",
+          track < 0 ? "process" : "thread", device, thread_number(device, track));
   write_text(name);
   fputs("}}", file);
   fflush(file);
@@ -67,9 +70,9 @@ void weft_trace_spans(int device, const weft_timed *spans, size_t count) {
   pthread_mutex_lock(&lock);
   for (const weft_timed *span = spans; span < spans + count; span++) {
     /* Microseconds, written so that the locale's decimal mark cannot get in. */
-    fprintf(file, ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%ld.%03ld,\"dur\":%ld.%03ld,\"name\":",
-            span->category, device, span->track, span->start / 1000, span->start % 1000, span->duration / 1000,
-            span->duration % 1000);
+    fprintf(file, ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"pid\":%d,\"tid\":%ld,\"ts\":%ld.%03ld,\"dur\":%ld.%03ld,\"name\":",
+            span->category, device, thread_number(device, span->track), span->start / 1000, span->start % 1000,
+            span->duration / 1000, span->duration % 1000);
     write_text(span->name);
     fprintf(file, ",\"args\":{\"%s\":%zu}}", span->unit, span->size);
   }

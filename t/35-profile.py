@@ -26,6 +26,7 @@ def test_the_trace_holds_graphs_and_their_commands_in_order():
         env = {"WEFT_TRACE": "trace.json", "WEFT_DEVICE": device, "WEFT_TEST": "live_values"}
         assert "ok 1" in tap.run("t/21-graphs", env={**env, "WEFT_SOURCE": str(tap.SOURCE)}).stdout
         spans = [event for event in json.loads(Path("trace.json").read_text()) if event["ph"] == "X"]
+        assert not {span["tid"] for span in spans} & {0, spans[0]["pid"]}, "Perfetto would merge that track"
         graphs = [span for span in spans if span["cat"] == "graph"]
         kernels = [span for span in spans if span["cat"] == "kernel"]
         assert [span["name"] for span in kernels] == ["slow", "add", "map", "fill"] * 50
