@@ -1,5 +1,6 @@
 """weft-mpm reads scenes, rasters and particles as people write them, and refuses what it cannot run."""
 
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,36 @@ def test_what_the_grid_or_the_device_cannot_hold():
     changed("spacing = 0.0025", "spacing = 1e-9", "too large")
     huge = scene([1000] * 3, 1, grid={"particles_per_cell": 4}, body=box("sand", [0] * 3, [1000] * 3))
     refused(Path(huge).read_text(), "too large", "memory for", line="spacing")
+
+
+def test_each_limit_is_refused_quickly_in_little_memory():
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    small = box("sand", [0] * 3, [1] * 3)
+    Path("vast.asc").write_text("ncols 900000000 nrows 900000000 xllcenter 0 yllcenter 0 cellsize 1 0 0")
+    for size, sections, says in [
+        ([2**20 + 1, 1, 1], {}, "may be 1048576"),
+        ([9000, 8000, 1], {}, "over 2^26 columns"),
+        ([4000, 4000, 300], {}, "over 2^32 nodes"),
+        ([1] * 3, {f"body_{k}": small for k in range(10001)}, "10000 sections"),
+        ([1] * 3, {f"body_{k}": small for k in range(20000)}, "over 1048576 bytes"),
+        ([1] * 3, {"output": {"interval": 1e-10}}, "a billion frames"),
+        ([1] * 3, {"terrain": {"file": "vast.asc"}}, "has 2 heights"),
+        ([1000] * 3, {"body": box("sand", [0] * 3, [1000] * 3)}, "memory for"),
+    ]:
+        path = scene(size, 1, **{"body": small, **sections})
+        tap.run("weft-mpm", path, "--device", "cpu", status=1, says=says, preexec_fn=cap)
+
+
+def test_an_output_does_not_replace_an_input():
+    terrain = {"file": raster("map.asc", np.zeros((1, 9)))}
+    path = scene([8, 8], 0, terrain=terrain, body=listed("sand", np.ones((1, 2))))
+    for option, name in [("--final", "body.csv"), ("--picture", "./map.asc")]:
+        before = Path(name).read_bytes()
+        tap.run("weft-mpm", path, "--device", "cpu", option, name, status=1, says="would replace this input")
+        assert Path(name).read_bytes() == before
 
 
 def test_a_users_mistake_is_named_by_file_and_line():

@@ -88,6 +88,11 @@ def test_wrong_and_damaged_checkpoints():
     with tap.need("h5py").File("state.h5", "r+") as file:
         file.attrs["version"] = 99
     refused("version 99")
+    for name, value in [("cells 0", 0), ("ids 0", -1), ("materials 0", 6), ("offsets 1", np.nan), ("run", np.nan)]:
+        Path("state.h5").write_bytes(good)
+        with tap.need("h5py").File("state.h5", "r+") as file:
+            file[name][3] = value
+        refused("impossible")
 
 
 def stop_with(number, size, *words):
@@ -143,6 +148,18 @@ def test_a_full_disk_leaves_the_frames():
         preexec_fn=limit,
     )
     assert len(frames_of("run.vtkhdf")[0]) >= 2
+
+
+def test_a_kill_or_a_full_disk_leaves_the_other_files_whole():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    stop_with(signal.SIGKILL, 1_000_000, "--checkpoint", "state.h5", "--checkpoint-every", "0")
+    assert run(slumping(0.3), "cpu", "--resume", "state.h5", "--picture", "run.png").summary["time"] == 0.3
+    for option, name in [("--checkpoint", "state.h5"), ("--final", "final.csv"), ("--picture", "run.png")]:
+        before, words = Path(name).read_bytes(), ["scene.ini", "--device", "cpu", "--end", 0, option, name]
+        tap.run("weft-mpm", *words, status=1, says=f"cannot write {name}", preexec_fn=limit)
+        assert Path(name).read_bytes() == before
 
 
 def test_a_fault_leaves_the_frames_and_the_history():

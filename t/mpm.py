@@ -40,6 +40,11 @@ def on_each_device(names):
     return names
 
 
+def some(device, cases, stride):
+    """All cases on the CPU. Another device costs up to a second to start, so it gets every so many."""
+    return list(cases)[:: 1 if device == "cpu" else stride]
+
+
 def scene(size, end, spacing=1, **sections):
     """Writes scene.ini. A section's name has "_" for its space, and its keys go over the defaults."""
     merged = {

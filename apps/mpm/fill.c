@@ -12,6 +12,7 @@ typedef struct {
   int *owners;     /* along the line: 1 + a body's index, or 0 */
   long first, end; /* the stretch of the line that has owners */
   double *crossings;
+  int *near, near_count; /* the bodies that the line's plane cuts */
   size_t *counts, total;
   particle_set *set; /* NULL while counting */
 } lattice;
@@ -64,8 +65,8 @@ static bool paint(lattice *l, const double *at) {
   const scene *s = l->scene;
   const int up = s->dimensions - 1;
   l->first = l->end = 0;
-  for (int i = 0; i < s->body_count; i++) {
-    const int count = cross(s, &s->bodies[i], at, l->crossings);
+  for (int n = 0; n < l->near_count; n++) {
+    const int i = l->near[n], count = cross(s, &s->bodies[i], at, l->crossings);
     for (int k = 0; k < count; k += 2) {
       const double bottom = fmax(l->crossings[k], scene_ground(s, at)), top = l->crossings[k + 1];
       if (top - bottom < 1e-6 * l->pitch) continue;
@@ -120,6 +121,13 @@ static void collect(lattice *l, const double *at) {
   }
 }
 
+static void find_near(lattice *l, double x) {
+  const scene *s = l->scene;
+  l->near_count = 0;
+  for (const body *b = s->bodies; b < s->bodies + s->body_count; b++)
+    if (!b->file && x >= b->low[0] && x < b->high[0]) l->near[l->near_count++] = (int)(b - s->bodies);
+}
+
 static bool walk(lattice *l, size_t most) {
   const scene *s = l->scene;
   long first[2] = {0, 0}, end[2] = {0, 1};
@@ -130,8 +138,9 @@ static bool walk(lattice *l, size_t most) {
     first[a] = point_from(l, a, low), end[a] = point_from(l, a, high);
   }
   l->total = 0;
-  for (long i = first[0]; i < end[0]; i++) {
-    for (long j = first[1]; j < end[1] && l->total <= most; j++) {
+  for (long i = first[0]; i < end[0] && l->total <= most; i++) {
+    find_near(l, coordinate(l, 0, i));
+    for (long j = first[1]; j < end[1] && l->near_count && l->total <= most; j++) {
       const double at[3] = {coordinate(l, 0, i), coordinate(l, 1, j)};
       if (!paint(l, at)) return false;
       collect(l, at);
@@ -162,9 +171,10 @@ bool particles_fill(particle_set *set, const scene *s, weft_type precision, size
                .pitch = s->spacing / s->per_cell,
                .owners = allocate((size_t)s->grid.last[s->dimensions - 1] * s->per_cell, sizeof *l.owners),
                .crossings = allocate(vertices, sizeof *l.crossings),
+               .near = allocate(s->body_count, sizeof *l.near),
                .counts = allocate(s->body_count, sizeof *l.counts)};
   table **tables = allocate(s->body_count, sizeof *tables);
-  bool done = l.owners && l.crossings && l.counts && tables && count_particles(&l, tables, most) &&
+  bool done = l.owners && l.crossings && l.near && l.counts && tables && count_particles(&l, tables, most) &&
               particles_create(set, s, precision, l.total);
   l.set = set;
   done = done && walk(&l, most);
@@ -177,6 +187,7 @@ bool particles_fill(particle_set *set, const scene *s, weft_type precision, size
   if (done) ranks_reduce(RANKS_MAX, WEFT_F64, &set->run.speed, 1);
   free(tables);
   free(l.counts);
+  free(l.near);
   free(l.crossings);
   free(l.owners);
   return done;

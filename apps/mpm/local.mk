@@ -44,8 +44,21 @@ apps/mpm/embedded.c: $(MPM_KERNELS) build-aux/weft-embed
 	  $(EMBED) mpm_files $(srcdir)/kernels/mpm $(MPM_KERNELS:kernels/mpm/%=%) >$@.tmp && mv $@.tmp $@
 
 MPM_TESTS = t/90-mpm-method.py t/91-mpm-materials.py t/92-mpm-cases.py t/93-mpm-input.py t/94-mpm-output.py \
-  t/95-mpm-ranks.py
+  t/95-mpm-ranks.py t/96-mpm-bounds.py t/97-mpm-kernels.py
 if BUILD_MPM
 TESTS += $(MPM_TESTS)
 endif
 EXTRA_DIST += $(MPM_KERNELS) $(MPM_TESTS) t/mpm.py examples/mpm
+
+if BUILD_MPM
+FUZZERS += t/fuzz/scene t/fuzz/raster t/fuzz/particles
+endif
+t_fuzz_scene_CPPFLAGS = $(MPM_CPPFLAGS)
+t_fuzz_scene_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_scene_LDADD = $(MPM_LDADD)
+t_fuzz_raster_CPPFLAGS = $(MPM_CPPFLAGS)
+t_fuzz_raster_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_raster_LDADD = $(MPM_LDADD)
+t_fuzz_particles_CPPFLAGS = $(MPM_CPPFLAGS)
+t_fuzz_particles_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_particles_LDADD = $(MPM_LDADD)

@@ -72,15 +72,17 @@ static request parse(int argc, char **argv) {
   return r;
 }
 
-static bool outputs_possible(const request *r) {
-  return !rank_is_first() || (output_possible(r->series) && output_possible(r->final) && output_possible(r->picture) &&
-                              output_possible(r->history) && output_possible(r->checkpoint));
+static bool outputs_possible(const request *r, scene *s) {
+  const char *const paths[] = {r->series, r->final, r->picture, r->history, r->checkpoint};
+  for (size_t i = 0; rank_is_first() && i < COUNT_OF(paths); i++)
+    if (!settings_spare_inputs(&s->file, paths[i]) || !output_possible(paths[i])) return false;
+  return true;
 }
 
 static bool prepare(job *j) {
   const request *r = &j->asked;
   const weft_type precision = r->line.precision;
-  if (!scene_read(&j->scene, r->line.operands[0]) || !outputs_possible(r)) return false;
+  if (!scene_read(&j->scene, r->line.operands[0]) || !outputs_possible(r, &j->scene)) return false;
   if (!isnan(r->end)) j->scene.end = r->end;
   j->device = ranks_open_device(r->line.device);
   if (!j->device) return false;

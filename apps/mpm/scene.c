@@ -28,6 +28,9 @@ static const section_rule rules[] = {
  * by the nodes beside it without giving them any mass. */
 #define POINT_WIDTH 1e-4
 
+/* Each is far above what a device can run, and keeps the time to read and refuse a scene short. */
+enum { MOST_CELLS = 1 << 20, MOST_COLUMNS = 1 << 26 };
+
 static int bits_for(double count) { return (int)ceil(log2(count)); }
 
 static void read_grid(scene *s, section *from) {
@@ -45,6 +48,9 @@ static void read_grid(scene *s, section *from) {
     if (cells <= 0) refuse(from, "max", "max must be above min along %c", "xyz"[a]);
     if (cells < 0.5 || fabs(cells - round(cells)) > 1e-4)
       refuse(from, "max", "the grid is %.9g cells along %c, and must be a whole number of them", cells, "xyz"[a]);
+    if (cells > MOST_CELLS + 0.5)
+      refuse(from, "spacing", "the grid is too large: it is %.9g cells along %c, and may be %d", cells, "xyz"[a],
+             MOST_CELLS);
     if (words * nodes > UINT_MAX)
       refuse(from, "spacing",
              "the grid is too large: with all but x rounded up to powers of two, it has over 2^32 nodes");
@@ -55,6 +61,8 @@ static void read_grid(scene *s, section *from) {
     words *= a ? exp2(bits_for(nodes)) : nodes;
   }
   if (!s->file.failed) s->grid.columns = (int)ldexp(words, -s->grid.shift[s->dimensions - 2]);
+  if (s->grid.columns > MOST_COLUMNS)
+    refuse(from, "spacing", "the grid is too large: with y rounded up to a power of two, it has over 2^26 columns");
 }
 
 static void read_time(scene *s, section *from) {
@@ -108,11 +116,9 @@ static void read_boundary(scene *s, section *from, const char *key, int face) {
 }
 
 bool get_raster(section *from, const char *key, raster *map) {
-  char *path = NULL;
-  const bool done =
-      get_path(from, key, &path) && (raster_read(path, map) || refuse(from, key, "the raster %s was named here", path));
-  free(path);
-  return done;
+  const char *path;
+  return get_path(from, key, &path) &&
+         (raster_read(path, map) || refuse(from, key, "the raster %s was named here", path));
 }
 
 static void read_boundaries(scene *s) {
@@ -168,13 +174,11 @@ bool scene_parse(scene *s, const char *path, char *text) {
 }
 
 void scene_free(scene *s) {
-  for (int i = 0; i < s->material_count; i++) free(s->materials[i].file);
   for (int i = 0; i < s->body_count; i++) {
     const body *b = &s->bodies[i];
     free(b->vertices);
     free(b->top.heights);
     free(b->bottom.heights);
-    free(b->file);
   }
   free(s->materials);
   free(s->bodies);

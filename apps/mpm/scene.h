@@ -13,8 +13,8 @@ typedef struct {
   section *source;
   material_constants constants;
   double density;
-  double at_rest; /* horizontal over vertical geostatic stress */
-  char *file;     /* of a user's stress update */
+  double at_rest;   /* horizontal over vertical geostatic stress */
+  const char *file; /* of a user's stress update */
 } material;
 
 typedef enum { SHAPE_BOX, SHAPE_SPHERE, SHAPE_POLYGON, SHAPE_LAYER, SHAPE_PARTICLES } body_shape;
@@ -28,7 +28,7 @@ typedef struct {
   double (*vertices)[2];  /* along x and upwards */
   int vertex_count;
   raster top, bottom;
-  char *file;
+  const char *file;
 } body;
 
 typedef struct {

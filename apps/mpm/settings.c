@@ -8,9 +8,10 @@
 #include <string.h>
 
 #include "common/numbers.h"
+#include "common/output.h"
 #include "common/text.h"
 
-enum { LONGEST_WORD = 64 };
+enum { LONGEST_WORD = 64, MOST_BYTES = 1 << 20, MOST_SECTIONS = 10000 };
 #define NO_BREAK_SPACE "\xc2\xa0" /* as text pasted from a web page has */
 
 static bool say(settings *file, int line, const char *format, va_list arguments) {
@@ -123,6 +124,8 @@ static bool add_section(reader *r, const char *header) {
     if (!best.text || found.distance < best.distance) best = found, r->rule = rule;
   }
   if (best.distance) return refuse_line(file, r->line, "unknown section [%s]; the nearest is [%s]", header, best.text);
+  if (file->count == MOST_SECTIONS)
+    return refuse_line(file, r->line, "there may be %d sections at most", MOST_SECTIONS);
   if (!reserve(&file->sections, &file->capacity, file->count + 1, sizeof *file->sections)) return false;
   section *added = &file->sections[file->count++];
   *added = (section){file, format_text("%s", best.text), format_text("%s", header + length), .line = r->line};
@@ -185,7 +188,8 @@ bool settings_parse(settings *file, const char *path, char *text, const section_
   *file = (settings){.path = path, .absent.file = file};
   file->failed = !text;
   reader r = {.file = file, .rules = rules, .rest = text};
-  if (text) ini_parse_stream(give_line, &r, take, &r);
+  if (text && strlen(text) > MOST_BYTES) refuse_line(file, 0, "the file is over %d bytes long", MOST_BYTES);
+  if (!file->failed) ini_parse_stream(give_line, &r, take, &r);
   free(text);
   return !file->failed;
 }
@@ -193,7 +197,8 @@ bool settings_parse(settings *file, const char *path, char *text, const section_
 void settings_free(settings *file) {
   for (size_t i = 0; i < file->count; i++) {
     const section *each = &file->sections[i];
-    for (size_t k = 0; k < each->count; k++) free(each->items[k].key), free(each->items[k].value);
+    for (size_t k = 0; k < each->count; k++)
+      free(each->items[k].key), free(each->items[k].value), free(each->items[k].path);
     free(each->items);
     free(each->kind);
     free(each->name);
@@ -219,6 +224,14 @@ bool settings_all_used(settings *file) {
   return !file->failed;
 }
 
+bool settings_spare_inputs(settings *file, const char *path) {
+  for (section *each = file->sections; each < file->sections + file->count; each++)
+    for (const setting *item = each->items; item < each->items + each->count; item++)
+      if (output_is_file(path, item->path))
+        return refuse(each, item->key, "the output %s would replace this input", path);
+  return true;
+}
+
 /* ---- Values ---- */
 
 int line_of(const section *from, const char *key) {
@@ -236,10 +249,11 @@ bool get_text(section *from, const char *key, const char **text) {
   return found;
 }
 
-bool get_path(section *from, const char *key, char **path) {
+bool get_path(section *from, const char *key, const char **path) {
   const char *name, *base = from->file->path, *slash = strrchr(base, '/');
   if (!get_text(from, key, &name)) return false;
-  *path = format_text("%.*s%s", slash && *name != '/' ? (int)(slash + 1 - base) : 0, base, name);
+  *path = find(from, key)->path =
+      format_text("%.*s%s", slash && *name != '/' ? (int)(slash + 1 - base) : 0, base, name);
   from->file->failed = !*path;
   return *path;
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
   char *key, *value;
+  char *path; /* if get_path has read it as one */
   int line;
   bool used;
 } setting;
@@ -49,6 +50,9 @@ section *settings_section(settings *file, const char *kind);
 /* Fails on a key that no getter asked for, as it would change nothing. */
 bool settings_all_used(settings *file);
 
+/* Fails if writing `path` would replace a file that a key names. NULL passes. */
+bool settings_spare_inputs(settings *file, const char *path);
+
 /* Says "FILE, line 7: message" at the key's line, or at the section's if the key is NULL or absent. Returns false. */
 PRINTF_LIKE(3) bool refuse(section *from, const char *key, const char *format, ...);
 
@@ -59,8 +63,8 @@ bool require(section *from, const char *key);
 /* Each getter returns whether it set its result; an absent key leaves that as it was. */
 bool get_text(section *from, const char *key, const char **text);
 
-/* A path relative to the INI file's folder. The caller frees it. */
-bool get_path(section *from, const char *key, char **path);
+/* A path relative to the INI file's folder. It lasts as long as the settings. */
+bool get_path(section *from, const char *key, const char **path);
 
 /* `range` is as in "(0, 1]"; either end may be "inf" or "-inf". */
 bool get_number(section *from, const char *key, const char *range, double *value);

@@ -308,9 +308,9 @@ static bool share_sums(solver *it, int values, int forces) {
 
 static bool queue_deform(solver *it, bool after_sort) {
   weft_buffer *const *now = it->particles.now, *const *old = it->particles.spare;
-  LAUNCH_PASS(it, it->kernels.deform, after_sort, it->scene->material_count, it->nodes[NODE_VELOCITIES],
-              it->nodes[NODE_MOTIONS], old[ARRAY_CELLS], old[ARRAY_OFFSETS], now[ARRAY_CELLS], now[ARRAY_OFFSETS],
-              now[ARRAY_IDS], now[ARRAY_KINDS], materials_of(it), now[ARRAY_STATE], as_reals(it, NODE_SUMS), it->watch);
+  LAUNCH_PASS(it, it->kernels.deform, after_sort, it->nodes[NODE_VELOCITIES], it->nodes[NODE_MOTIONS], old[ARRAY_CELLS],
+              old[ARRAY_OFFSETS], now[ARRAY_CELLS], now[ARRAY_OFFSETS], now[ARRAY_IDS], now[ARRAY_KINDS],
+              materials_of(it), now[ARRAY_STATE], as_reals(it, NODE_SUMS), it->watch);
   return share_sums(it, 4, it->scene->dimensions);
 }
 
