@@ -163,10 +163,10 @@ static bool time_cases(benchmark *bench, trial *it) {
 }
 
 static bool prepare(const benchmark *bench, trial *it) {
-  static const int64_t sizes[][3] = {{6, 5, 4}, {24, 25, 15}, {96, 80, 64}};
+  static const int64_t sizes[][3] = {{5, 3, 3}, {24, 25, 15}, {96, 80, 64}};
   request asked = {.line = bench->line, .block = BLOCK, .options.precision = bench->line.precision};
   for (int axis = 0; axis < 3; axis++)
-    asked.grid[axis] = (int64_t)fmax(round((double)sizes[bench->size][axis] * cbrt(bench->scale)), 4);
+    asked.grid[axis] = (int64_t)fmax(round((double)sizes[bench->size][axis] * cbrt(bench->scale)), 3);
   if (bench->portable && weft_device_traits(weft_stream_device(it->system.stream))->info.is_gpu)
     asked.options.schedule = WEFT_ILU_GRAPH;
   it->rounding = bench->line.precision == WEFT_F32 ? 1e-4 : 1e-12;

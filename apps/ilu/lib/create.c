@@ -10,6 +10,7 @@ enum {
   WIDE_SLICE = 32,
   LEAST_WIDE_TILE_ROWS = 32, /* by default a tile is one wave, which needs no barriers */
   KEPT_NUMBERS = 96,         /* for each row in shared memory */
+  MOST_KEPT_BLOCK = 5,       /* larger ones would leave too few registers */
   MOST_WIDE_TILE_ROWS = 1024,
   SHARED_PADDING = 128,
   MOST_HELD = 12,
@@ -139,7 +140,7 @@ static int count_kept(const weft_ilu *ilu, const layout *slots) {
   const size_t pair = 2 * (size_t)ilu->block * (size_t)ilu->block;
   const size_t bytes = (pair * weft_type_size(ilu->info.options.precision) + 2 * sizeof(int32_t)) * (ilu->items + 1U);
   const size_t room = weft_device_traits(ilu->device)->shared_bytes - SHARED_PADDING;
-  return MIN(slots->width, (int)MIN(KEPT_NUMBERS / pair, room / bytes));
+  return ilu->block > MOST_KEPT_BLOCK ? 0 : MIN(slots->width, (int)MIN(KEPT_NUMBERS / pair, room / bytes));
 }
 
 static bool load_kernels(weft_ilu *ilu, const layout *slots) {
