@@ -30,4 +30,8 @@ def test_the_algorithms_and_the_benchmarks():
     is_clean("weft", "--precision", "f32")
 
 
+def test_weft_ilu():
+    is_clean("weft-ilu")
+
+
 tap.main(globals())

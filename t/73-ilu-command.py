@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import random
+import re
 import resource
 import shutil
 from functools import partial
@@ -282,6 +283,15 @@ def test_the_benchmarks_cases_are_right():
     for precision in ("f64", "f32"):
         results = report("--bench", "tiny", "--precision", precision)["results"]
         assert [it["name"] for it in results if it["status"] == "right"] == ["bicgstab", "gmres", "apply", "factorise"]
+
+
+def test_the_manuals_commands_run():
+    Path("examples").symlink_to(tap.SOURCE / "examples")
+    commands = re.findall(r"(?m)^weft-ilu (.*)", (tap.SOURCE / "docs/ilu.md").read_text())
+    for command in commands:
+        if shutil.which("gnuplot") or "--plot" not in command:
+            assert "converged" in ilu(*command.split()).stdout
+    np.testing.assert_allclose(read_vector("x.mtx"), [5, 4, 3, 2, 1])
 
 
 def test_the_example_steps_through_time():

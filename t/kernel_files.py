@@ -3,8 +3,11 @@
 A file that needs options has lines in t/variants/*.txt: its path from the top folder, then the options.
 """
 
+import functools
+import json
 import re
 import shlex
+import subprocess
 
 import tap
 
@@ -23,4 +26,21 @@ def variants():
         [path]
         for path, text in texts.items()
         if "KERNEL(" in text and path not in named and path.split("/")[-1] not in included
+    ]
+
+
+@functools.cache
+def need_target(target):
+    """Skips the test unless a compiler for that target is installed."""
+    probe = [tap.BUILD / "weft", "compile", tap.SOURCE / "examples/saxpy.weft", "--target", target]
+    done = subprocess.run(probe, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise tap.Skip(done.stderr.strip())
+
+
+def compiled_kernels(target, path, *options):
+    """The report on each kernel of a file, whose path may start at the top folder."""
+    need_target(target)
+    return json.loads(tap.run("weft", "compile", tap.SOURCE / path, *options, "--target", target, "--json").stdout)[
+        "kernels"
     ]

@@ -55,7 +55,7 @@ weft_ilu_SOURCES = \
   apps/ilu/times.c apps/ilu/times.h
 
 ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal t/75-ilu-peers
-ILU_PYTHON_TESTS = t/72-ilu-expected.py t/73-ilu-command.py t/76-ilu-ranks.py
+ILU_PYTHON_TESTS = t/72-ilu-expected.py t/73-ilu-command.py t/76-ilu-ranks.py t/77-ilu-spills.py
 ILU_TEST_LDADD = t/libilusystems.la t/libharness.la libweft-ilu.la libweft.la
 if BUILD_ILU
 check_LTLIBRARIES += t/libilusystems.la
