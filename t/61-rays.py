@@ -146,7 +146,8 @@ def test_f32_reaches_the_horizon():
         for alpha in (-1, 0, 1.5)
         for beta in (0, 1)
     ]
-    assert set(fates(trace(rays, *NO_DISC, "--precision", "f32"))) == {"horizon"}
+    for path in [], ["--general"]:
+        assert set(fates(trace(rays, *NO_DISC, "--precision", "f32", *path))) == {"horizon"}
 
 
 def test_paths_run_from_the_observer_to_the_end():

@@ -64,6 +64,16 @@ def test_f32_agrees_with_f64_at_every_inclination():
             assert wrong.mean() < 1e-4, (device, inclination)
 
 
+def test_the_general_path_keeps_its_digits_when_asked_for_f32():
+    for spin, inclination in (1, 60), (0.998, 85), (0, 5):
+        words = ("--spin", spin, "--inclination", inclination, "--size", 128, "--field", 20)
+        found = summary("image", *words, "--general", "--precision", "f32", "-o", "general.fits", says="runs in f64")
+        assert (found["precision"], found["tolerance"]) == ("f64", 2e-6) and found["steps"] < 6 * 128**2
+        exact, general = image(*words), read_fits("general.fits")
+        assert (exact["SHADOW"] == general["SHADOW"].data).all()
+        assert (np.abs(general["REDSHIFT"].data / exact["REDSHIFT"] - 1) > 1e-3).mean() < 5e-4
+
+
 def test_long_steps_do_not_tear_the_disc():
     words = ("--spin", 0.998, "--inclination", 85, "--size", "600x200")
     exact, loose = image(*words), image(*words, "--tolerance", 0.01)

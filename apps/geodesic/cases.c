@@ -67,6 +67,7 @@ static bool check_pixels(void *context) {
 
 static bool time_path(benchmark *bench, exposure *it, const char *name, bool general) {
   if (!benchmark_includes(bench, name)) return true;
+  if (general && bench->line.precision == WEFT_F32) return benchmark_skip(bench, name, "it runs in f64 alone");
   const size_t pixels = picture_pixels(&it->image);
   it->place.general = general;
   it->rays = (tracer){.place = &it->place, .capacity = pixels};

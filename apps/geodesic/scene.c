@@ -85,8 +85,17 @@ static weft_type survey_type(const world *place) {
   return weft_device_traits(place->engine.device)->has_f64 ? WEFT_F64 : WEFT_F32;
 }
 
+/* The general path cancels digits near a horizon and beside the axis. In f32 that noise costs up to twenty times the
+ * steps, so f64 at the same tolerance is both right and about as fast. */
+static void widen_general_path(world *place) {
+  if (world_is_fast(place) || place->engine.precision == survey_type(place)) return;
+  place->engine.precision = WEFT_F64;
+  notify("the general path loses too many digits in f32, so it runs in f64");
+}
+
 bool world_open(world *place, const command_line *line) {
   if (!choose_metric(place) || !stepper_open(&place->engine, line, TOLERANCE_F32, TOLERANCE_F64)) return false;
+  widen_general_path(place);
   const stepper plain = {.step = NAN, .precision = survey_type(place), .device = place->engine.device};
   weft_module *module = stepper_module(&plain, geodesic_kernels, (weft_file[]){place->file, {0}}, "survey.weft", "");
   place->survey = weft_module_kernel(module, "survey");

@@ -43,6 +43,8 @@ const option_spec *world_options(world *place);
 bool world_open(world *place, const command_line *line);
 void world_close(world *place);
 
+static inline bool world_is_fast(const world *place) { return place->separable && !place->general; }
+
 /* Finds the horizon and the ISCO of each viewpoint. */
 bool world_survey(const world *place, viewpoint *views, size_t count);
 

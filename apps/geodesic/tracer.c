@@ -14,9 +14,8 @@ bool tracer_open(tracer *rays) {
   const stepper *engine = &place->engine;
   if (engine->step > LONGEST_STEP)
     usage_error("--step %g could jump over the disc; the most is %g", engine->step, LONGEST_STEP);
-  char *defines = format_text("-DSCREEN=%d -DSEPARABLE=%d -DMEDIUM=%d -DPATHS=%d %s", rays->kind,
-                              place->separable && !place->general, rays->medium.name != NULL, rays->path_points > 0,
-                              rays->defines ? rays->defines : "");
+  char *defines = format_text("-DSCREEN=%d -DSEPARABLE=%d -DMEDIUM=%d -DPATHS=%d %s", rays->kind, world_is_fast(place),
+                              rays->medium.name != NULL, rays->path_points > 0, rays->defines ? rays->defines : "");
   if (defines)
     rays->module =
         stepper_module(engine, geodesic_kernels, (weft_file[]){place->file, rays->medium, {0}}, "trace.weft", defines);
