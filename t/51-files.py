@@ -52,6 +52,10 @@ def test_tables_read_the_same_however_they_were_saved():
         CLEAN.replace("0.5", '"+5E-1"'),
         "# " + CLEAN + "# the end, at last, really\n",
         'Rays of 5" discs; spin\n\nsep=,\n' + CLEAN,
+        CLEAN.replace(",", "   "),
+        "# spin against x_max\n# " + CLEAN.replace(",", " ") + "# the end\n",
+        CLEAN.replace("-1000.25", '"-1,000.25"'),
+        CLEAN.replace(",", ";").replace("-1000.25", "\u22121.000,25").encode(),
         "kind,x_max,spin\na,-1000.25,.5\nb,2.,0.125\n",
     ]:
         assert copy_table(text) == CLEAN, text
@@ -71,6 +75,8 @@ def test_a_bad_table_names_the_place_and_the_cause():
         (CLEAN + "1\n", "line 4, column x_max: the cell is empty"),
         (CLEAN + "1,5,2,c\n", "line 4: the row has 4 cells, but the header has 3"),
         (CLEAN + '1,2,"open\n3,4,c\n', "line 4: a quotation mark is never closed"),
+        ("spin x_max kind\n1 2\n", "line 2: the row has 2 cells, but the header has 3"),
+        ("spin;x_max\n1;1,23.5\n", "'1,23.5' is not a number"),
         ("spin;x_max\n1;1,234\n", "'1,234' may be a decimal or thousands"),
         ("spin;x_max\n0,5;1.234\n", "'1.234' may be a decimal or thousands"),
     ]:

@@ -206,6 +206,7 @@ def test_bad_input_is_named_with_its_place():
     assert Path("kept.csv").read_text() == "older"
     for words in ["--disc", "9:3"], ["--disc", "6"], ["--tolerance", "1e-9", "--precision", "f32"], ["--paths", "-"]:
         geodesic("rays", "bad.csv", *words, status=2)
+    geodesic("rays", EXAMPLES / "fan.csv", "--plot", "a.svg", "--path-points", 1e6, status=1, says="at most 10000000")
     geodesic("rays", "bad.csv", "--paths", "./bad.csv", status=2, says="would be overwritten")
     Path("short.csv").write_text("spin,alpha,beta\n0,1,2\n")
     geodesic("rays", "short.csv", status=1, says=["short.csv", "inclination_deg"])

@@ -1,7 +1,10 @@
 """weft-geodesic image, line and table, with Astropy and Pillow as the readers of their files."""
 
+import resource
 import shutil
+import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -184,10 +187,27 @@ def test_fitsverify_accepts_the_files():
     subprocess.run(["fitsverify", "-q", "table.fits", "disc.fits", "medium.fits"], check=True, stdout=subprocess.PIPE)
 
 
+def test_a_full_disk_or_too_little_memory_leaves_the_older_files():
+    def cap(resource_kind, most):
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource_kind, (most, most))
+
+    for words, name in ("image", "a.fits"), ("image", "a.png"), ("line --rays 1000", "a.csv"):
+        geodesic(*words.split(), "-o", name)
+        older = Path(name).read_bytes()
+        geodesic(*words.split(), "-o", name, status=1, says=name, preexec_fn=partial(cap, resource.RLIMIT_FSIZE, 999))
+        assert Path(name).read_bytes() == older
+    words = ("--size", 16384, "-o", "a.png")
+    geodesic("image", *words, status=1, says="no memory", preexec_fn=partial(cap, resource.RLIMIT_AS, 2 << 30))
+    assert len(list(Path().iterdir())) == 3
+
+
 def test_wrong_requests_write_nothing():
     for words, status, says in [
         ("image --spin 1.01 -o a.png", 2, "spin"),
         ("image --size 0 -o a.png", 2, "size"),
+        ("image --size 16385 -o a.png", 2, "at most 268435456 pixels"),
+        ("table --spins 0:1:1000 --bins 1e5 -o a.fits", 2, "at most 268435456 values"),
         ("image", 2, "--output"),
         ("image -o a.jpg", 2, "a.jpg"),
         ("image --disc none --quantity redshift -o a.png", 2, "without a disc"),

@@ -218,7 +218,14 @@ def test_an_interrupt_leaves_the_older_file():
 def test_bad_input_is_named():
     Path("in.csv").write_text("rho,sigma\n1,2\n3,ten\n")
     Path("broken.weft").write_text(GROWTH.replace("p.rate", "p.speed"))
+    Path("octal.weft").write_text(GROWTH.replace("[2]", "[02]"))
+    Path("wide.weft").write_text(GROWTH.replace("[2]", "[128]"))
     for words, status, says in [
+        ("octal.weft", 1, "decimal number"),
+        ("wide.weft", 1, "1 to 128 states"),
+        ("pendulum --times 0:1:100001", 2, "--times"),
+        ("pendulum --times 0:1:1e5 --memory 1", 1, "do not fit in --memory"),
+        ("pendulum --samples 1e12 --t-end 0 -o /dev/full", 1, "No space left"),
         ("pendulum mass=1", 1, ["has no mass", "theta, omega, g, length"]),
         ("pendulum g", 1, "NAME=VALUE"),
         ("pendulum g=9,81", 1, "'9,81' is not a number"),

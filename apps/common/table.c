@@ -10,7 +10,7 @@
 #include "numbers.h"
 #include "text.h"
 
-enum { MAX_TITLE_LINES = 1000 };
+enum { MAX_TITLE_LINES = 1000, NUMBER_BYTES = 64 };
 
 typedef struct {
   size_t first_cell, count, line;
@@ -23,6 +23,7 @@ struct table {
   record *records; /* the header, then the rows */
   size_t pool_size, cell_count, record_count;
   size_t pool_capacity, cell_capacity, record_capacity;
+  bool spaced;        /* runs of spaces separate the cells, so none is empty */
   bool decimal_comma; /* some cell can only be a number with a decimal comma */
 };
 
@@ -63,6 +64,7 @@ typedef struct {
 static void on_cell(void *text, size_t length, void *context) {
   reader *state = context;
   table *data = state->data;
+  if (data->spaced && !length) return;
   state->failed = state->failed || !reserve(&data->pool, &data->pool_capacity, data->pool_size + length + 1, 1) ||
                   !reserve(&data->cells, &data->cell_capacity, data->cell_count + 1, sizeof *data->cells);
   if (state->failed) return;
@@ -74,8 +76,10 @@ static void on_cell(void *text, size_t length, void *context) {
   state->current.count++;
 }
 
-static bool is_header(reader *state, const record *row) {
+static bool is_header(reader *state, record *row) {
   table *data = state->data;
+  if (data->spaced && row->count > 1 && strcmp(cell_of(data, row, 0), "#") == 0)
+    *row = (record){row->first_cell + 1, row->count - 1, row->line};
   data->cells[row->first_cell] += strspn(cell_of(data, row, 0), "# "); /* as numpy.savetxt writes it */
   size_t found = 0;
   const char *missing = NULL;
@@ -85,7 +89,7 @@ static bool is_header(reader *state, const record *row) {
     else if (!missing)
       missing = *name;
   }
-  if (found > state->best_found) {
+  if (missing && found > state->best_found) {
     state->best_found = found;
     state->best_line = row->line;
     state->best_missing = missing;
@@ -96,7 +100,7 @@ static bool is_header(reader *state, const record *row) {
 /* A first cell such as "#3" is a label, unless the row is too short to be data. "#N/A" must not hide a row either. */
 static bool is_comment(const table *data, const record *row, size_t cells) {
   const char *first = cell_of(data, row, 0);
-  return first[0] == '#' && (first[1] == ' ' || cells < data->records[0].count);
+  return first[0] == '#' && (first[1] == ' ' || (data->spaced && !first[1]) || cells < data->records[0].count);
 }
 
 static void on_record(int ending, void *context) {
@@ -108,6 +112,8 @@ static void on_record(int ending, void *context) {
   if (state->failed) return;
   const size_t cells = row.count;
   while (row.count && !*cell_of(data, &row, row.count - 1)) row.count--;
+  /* Any sentence can pass for a header of words, so that is only the row just above the data. */
+  if (data->spaced && data->record_count == 1 && row.count && is_comment(data, &row, cells)) data->record_count = 0;
   if (!row.count || (data->record_count ? is_comment(data, &row, cells) : !is_header(state, &row))) return;
   state->failed = !reserve(&data->records, &data->record_capacity, data->record_count + 1, sizeof row);
   if (!state->failed) data->records[data->record_count++] = row;
@@ -117,6 +123,7 @@ static void on_record(int ending, void *context) {
 static bool split(reader *state, const char *text, char separator) {
   table *data = state->data;
   data->pool_size = data->cell_count = 0;
+  data->spaced = separator == ' ';
   state->current = (record){0};
   struct csv_parser parser;
   csv_init(&parser, 0);
@@ -138,7 +145,7 @@ static bool split(reader *state, const char *text, char separator) {
 
 static bool find_header(table *data, const char *text, const char *const *required) {
   reader state = {.data = data, .required = required};
-  for (const char *separator = ",;\t|"; *separator && !data->record_count; separator++)
+  for (const char *separator = ",;\t| "; *separator && !data->record_count; separator++)
     if (!split(&state, text, *separator)) return false;
   if (data->record_count) return true;
   if (state.best_found)
@@ -158,7 +165,7 @@ static bool could_be_grouped(const char *cell, char mark) {
 }
 
 static bool parse_with_comma(const char *cell, double *value) {
-  char copy[64];
+  char copy[NUMBER_BYTES];
   const char *comma = strchr(cell, ',');
   if (!comma || snprintf(copy, sizeof copy, "%s", cell) >= (int)sizeof copy) return false;
   copy[comma - cell] = '.';
@@ -168,7 +175,7 @@ static bool parse_with_comma(const char *cell, double *value) {
 static bool check_rows(table *data) {
   const size_t columns = table_columns(data);
   for (const record *row = data->records + 1; row < data->records + data->record_count; row++) {
-    if (row->count > columns)
+    if (row->count > columns || (data->spaced && row->count < columns))
       return complain("%s, line %zu: the row has %zu cells, but the header has %zu", data->path, row->line, row->count,
                       columns);
     for (size_t column = 0; column < row->count && !data->decimal_comma; column++) {
@@ -179,12 +186,39 @@ static bool check_rows(table *data) {
   return true;
 }
 
+/* Whether the number has both marks, as in "1,234.5" or "1.234,5", with all its thousands in place. */
+static bool has_both_marks(const char *text) {
+  text += *text == '-' || *text == '+';
+  const size_t digits = strspn(text, "0123456789");
+  const char mark = text[digits];
+  if (digits < 1 || digits > 3 || (mark != ',' && mark != '.')) return false;
+  for (text += digits; *text == mark && strspn(text + 1, "0123456789") == 3;) text += 4;
+  return *text == (mark == ',' ? '.' : ',');
+}
+
+/* Gives a cell without what only typesetting adds, and has one reading: a true minus sign, and such thousands. */
+static const char *without_typesetting(const char *cell, char plain[NUMBER_BYTES]) {
+  static const char minus[] = "\u2212";
+  const bool negative = strncmp(cell, minus, strlen(minus)) == 0;
+  if (strlen(cell) >= NUMBER_BYTES || !(negative || has_both_marks(cell))) return cell;
+  const char *from = negative ? cell + strlen(minus) - 1 : cell;
+  memcpy(plain, from, strlen(from) + 1);
+  if (negative) *plain = '-';
+  if (!has_both_marks(plain)) return plain;
+  char *mark = strpbrk(plain, ",.");
+  for (const char thousands = *mark; *mark == thousands; mark += 3) memmove(mark, mark + 1, strlen(mark));
+  *mark = '.';
+  return plain;
+}
+
 static bool read_number(table *data, size_t row, size_t column, double *value) {
   const char *name = table_name(data, column), *cell = table_cell(data, row, column);
   if (!*cell) return table_complain(data, row, name, "the cell is empty");
-  const bool has_comma = parse_with_comma(cell, value);
-  if (!has_comma && !parse_real(cell, value)) return table_complain(data, row, name, "'%.80s' is not a number", cell);
-  if (has_comma != data->decimal_comma && could_be_grouped(cell, has_comma ? ',' : '.'))
+  char room[NUMBER_BYTES];
+  const char *plain = without_typesetting(cell, room);
+  const bool has_comma = parse_with_comma(plain, value);
+  if (!has_comma && !parse_real(plain, value)) return table_complain(data, row, name, "'%.80s' is not a number", cell);
+  if (has_comma != data->decimal_comma && could_be_grouped(plain, has_comma ? ',' : '.'))
     return table_complain(data, row, name,
                           "'%s' may be a decimal or thousands: save the file with decimal points and no separators",
                           cell);

@@ -12,8 +12,9 @@
 typedef struct table table;
 
 /* The header is the first row that has all the names in `required`: at least one, and NULL after the last. Letter case
- * does not matter, and a space or hyphen stands for an underscore. Commas, semicolons, tabs or bars separate the cells.
- * Rows above the header, blank rows and rows that start with '#' are skipped. There may be no rows at all. */
+ * does not matter, and a space or hyphen stands for an underscore. Commas, semicolons, tabs, bars or spaces separate
+ * the cells. Rows above the header, blank rows and rows that start with '#' are skipped. There may be no rows at all.
+ */
 table *table_read(const char *path, const char *const *required);
 void table_free(table *data);
 

@@ -66,16 +66,14 @@ static bool summarise(void *context) {
 }
 
 static bool check_summary(void *context) {
-  pendulums *it = context;
+  const pendulums *it = context;
   const size_t count = it->part.count;
-  if (!check_angles(it) || !statistics_finish(&it->found, &it->run)) return false;
-  double sum = 0, least = INFINITY;
-  for (size_t i = 0; i < count; i++) {
-    sum += it->angles[i];
-    least = fmin(least, it->angles[i]);
-  }
+  double sum = 0, last;
+  if (!check_angles(context) || !read_reals(it->run.engine.stream, weft_slice(it->found.kept, count - 1, 1), &last))
+    return false;
+  for (size_t i = 0; i < count; i++) sum += it->angles[i];
   return benchmark_near("the mean", it->found.means[THETA], sum / count, 1e-6) &&
-         benchmark_near("the least angle", it->found.quantiles[THETA], least, 0) &&
+         benchmark_near("the last angle kept", last, it->angles[count - 1], 0) &&
          benchmark_near("the number done", it->found.tally[ODE_DONE], count, 0);
 }
 

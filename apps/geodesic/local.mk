@@ -3,6 +3,9 @@ if BUILD_GEODESIC
 bin_PROGRAMS += weft-geodesic
 noinst_LTLIBRARIES += apps/geodesic/libgeodesic.la
 TESTS += t/61-rays.py t/62-images.py t/64-rays-ranks.py
+if BUILD_ENSEMBLE
+TESTS += t/66-stepper-kernels.py
+endif
 endif
 GEODESIC_CPPFLAGS = $(APP_CPPFLAGS) $(GEODESIC_CFLAGS)
 GEODESIC_LDADD = apps/geodesic/libgeodesic.la $(APP_LDADD) $(GEODESIC_LIBS)
@@ -37,4 +40,4 @@ apps/geodesic/embedded.c: $(GEODESIC_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/geodesic && \
 	  $(EMBED) geodesic_kernels $(srcdir)/kernels/geodesic $(GEODESIC_KERNELS:kernels/geodesic/%=%) >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += $(GEODESIC_KERNELS) t/61-rays.py t/62-images.py t/64-rays-ranks.py t/geodesics.py
+EXTRA_DIST += $(GEODESIC_KERNELS) t/61-rays.py t/62-images.py t/64-rays-ranks.py t/66-stepper-kernels.py t/geodesics.py

@@ -171,8 +171,8 @@ int table_command(int argc, char **argv) {
   const char *path = NULL;
   const option_spec options[] = {
       {"output", "FILE.fits", "the table model", .text = &path, .letter = 'o', .required = true},
-      {"spins", "LIST", "rising, as A,B,... or FIRST:LAST:COUNT (default: ten from 0 to 0.998)", .parse = parse_axis,
-       .target = &table.axes[0]},
+      {"spins", "LIST", "up to 1000, rising, as A,B,... or FIRST:LAST:COUNT (default: ten from 0 to 0.998)",
+       .parse = parse_axis, .target = &table.axes[0]},
       {"inclinations", "LIST", "likewise, in degrees (default 5:85:17)", .parse = parse_axis, .target = &table.axes[1]},
       {"kev", "E", "the line's energy as emitted", .real = &table.kev, .positive = true},
       {.table = profiler_options(&lines)},

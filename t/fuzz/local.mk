@@ -34,3 +34,11 @@ t_fuzz_results_SOURCES = \
 t_fuzz_results_CPPFLAGS = $(weft_CPPFLAGS)
 t_fuzz_results_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_results_LDADD = $(weft_LDADD)
+
+FUZZERS += t/fuzz/inputs t/fuzz/names
+t_fuzz_inputs_CPPFLAGS = $(ENSEMBLE_CPPFLAGS)
+t_fuzz_inputs_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_inputs_LDADD = $(ENSEMBLE_LDADD)
+t_fuzz_names_CPPFLAGS = $(APP_CPPFLAGS)
+t_fuzz_names_LDFLAGS = $(FUZZ_LINKING)
+t_fuzz_names_LDADD = $(APP_LDADD)
