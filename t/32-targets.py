@@ -1,17 +1,13 @@
 """Every kernel in the repository compiles for AMD's two wave sizes and for NVIDIA, with the vendors' own compilers."""
 
 import json
-import subprocess
 
 import tap
 from kernel_files import variants
 
 
 def check(target):
-    probe = [tap.BUILD / "weft", "compile", tap.SOURCE / "examples/saxpy.weft", "--target", target]
-    problem = subprocess.run(probe, capture_output=True, text=True, check=False).stderr
-    if "there is no compiler" in problem:
-        raise tap.Skip(problem.strip())
+    tap.need_compiler(target)
     for words in variants():
         report = json.loads(tap.run("weft", "compile", *words, "--target", target, "--json", cwd=tap.SOURCE).stdout)
         assert report["kernels"], words

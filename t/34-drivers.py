@@ -11,18 +11,22 @@ import tap
 SAXPY = [tap.SOURCE / "examples/saxpy.weft", "saxpy", "--range", 4, "a=2", "x=random:4", "y=zeros:4"]
 
 
+def libraries_here():
+    return {"LD_LIBRARY_PATH": f"{os.getcwd()}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+
+
 def devices(env):
     return {entry["backend"]: entry for entry in json.loads(tap.run("weft", "devices", "--json", env=env).stdout)}
 
 
 def library(name, source, *flags):
     subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-x", "c", source, "-o", name, *flags], check=True)
-    return {"LD_LIBRARY_PATH": os.getcwd()}
+    return libraries_here()
 
 
 def test_a_driver_that_is_no_library():
     Path("libcuda.so.1").write_text("cut short")
-    env = {"LD_LIBRARY_PATH": os.getcwd()}
+    env = libraries_here()
     found = devices(env)
     assert found["cpu"]["available"] and not found["cuda"]["available"]
     tap.run("weft", "run", *SAXPY, "--device", "cuda", env=env, status=1, says="libcuda.so.1 does not load")

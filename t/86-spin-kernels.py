@@ -1,7 +1,6 @@
 """weft-spin's benchmark cases are right, and the kernels that a GPU gets do not spill on AMD's."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,10 +19,7 @@ def test_the_benchmark_checks_its_cases():
 
 
 def check_spills(target):
-    probe = [tap.BUILD / "weft", "compile", tap.SOURCE / "examples/saxpy.weft", "--target", target]
-    done = subprocess.run(probe, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise tap.Skip(done.stderr.strip())
+    tap.need_compiler(target)
     for case, exchange in ("particle", "stencil"), ("tensor", "stencil"), ("shells", "stencil"), ("tensor", "ell"):
         cases.write_case(Path(), case, 1)
         with open("input", "a") as file:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import tap
@@ -25,9 +24,7 @@ def report(name, target, defines, **env):
 
 
 def does_not_spill(target):
-    probe = [tap.BUILD / "weft", "compile", tap.SOURCE / "examples/saxpy.weft", "--target", target]
-    if (done := subprocess.run(probe, capture_output=True, text=True, check=False)).returncode:
-        raise tap.Skip(done.stderr.strip())
+    tap.need_compiler(target)
     defines = "-DITEMS=128 -DATOMIC=1 -DWIDE=0 -DLOCKING=1"
     kernels = [
         kernel for name in ("particles.weft", "grid.weft") for kernel in report(name, target, defines)["kernels"]

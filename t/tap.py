@@ -60,9 +60,9 @@ def run(program, *words, status=0, says=(), env=None, ranks=None, **options):
 @functools.cache
 def devices(quick=False):
     """The spec of $WEFT_DEVICE, else of each device; if `quick`, not of CPUs behind a driver, which compile slowly."""
-    present = [device for device in json.loads(run("weft", "devices", "--json").stdout) if device["available"]]
     if chosen := os.environ.get("WEFT_DEVICE"):
-        return [next(device["spec"] for device in present if chosen in (device["spec"], device["backend"]))]
+        return [chosen if chosen == "cpu" or ":" in chosen else f"{chosen}:0"]
+    present = [device for device in json.loads(run("weft", "devices", "--json").stdout) if device["available"]]
     return [device["spec"] for device in present if not quick or device["is_gpu"] or device["backend"] == "cpu"]
 
 
@@ -77,6 +77,16 @@ def need(module):
         return importlib.import_module(module)
     except ImportError:
         raise Skip(f"Python has no {module}") from None
+
+
+def need_compiler(target):
+    """Skips the test unless the vendor's own compiler for a target such as gfx90a is here."""
+    if target.startswith("gfx") and Path(os.environ.get("ROCM_PATH", "/")).resolve() == BUILD / "t/rocm":
+        raise Skip("the stand-in for HIP compiles for no AMD target")
+    probe = [BUILD / "weft", "compile", SOURCE / "examples/saxpy.weft", "--target", target]
+    problem = subprocess.run(probe, capture_output=True, text=True, check=False).stderr
+    if "there is no compiler" in problem:
+        raise Skip(problem.strip())
 
 
 def main(names):
