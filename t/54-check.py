@@ -44,6 +44,15 @@ def test_shared_memory_that_nothing_wrote():
     check("EACH_ITEM s[local_id(0)] = 1;", "EACH_INDEX(i) y[i] = s[local_id(0) + 1];", "nothing wrote")
 
 
+def test_a_division_with_its_remainder_hides_nothing():
+    divide = (
+        "const int n = (int)x[0] + 2; EACH_ITEM s[local_id(0)] = (int)x[local_id(0)] / n * 5 + (int)x[local_id(0)] % n;"
+    )
+    check(divide, "EACH_INDEX(i) y[i] = s[local_id(0)];", "")
+    check(divide, "EACH_INDEX(i) y[i] = s[local_id(0) + 1];", "nothing wrote")
+    check(divide, "EACH_INDEX(i) y[i / 2] = s[local_id(0)];", "a race")
+
+
 def test_a_store_outside_a_phase():
     check("", "y[group_id(0)] = 1;", "a store outside a phase")
 

@@ -6,14 +6,15 @@ from pathlib import Path
 import tap
 
 
-def watch(program, *words, status=0):
+def watch(program, *words, status=0, how=()):
     if not shutil.which("oclgrind") or not (tap.BUILD / program).exists():
         raise tap.Skip(f"Oclgrind or {program} is not installed")
-    return tap.run("weft", "check", "--program", "--", tap.BUILD / program, *words, status=status)
+    return tap.run("weft", "check", "--program", *how, "--", tap.BUILD / program, *words, status=status)
 
 
-def is_clean(program, *words):
-    done = watch(program, "--bench", "tiny", *words)
+def is_clean(program, *words, how=("--optimise",)):
+    """Optimised code is several times faster, where Oclgrind can run it."""
+    done = watch(program, "--bench", "tiny", *words, how=how)
     assert done.stdout == "nothing found\n" and " right " in done.stderr, done
 
 
@@ -30,8 +31,24 @@ def test_the_algorithms_and_the_benchmarks():
     is_clean("weft", "--precision", "f32")
 
 
+def test_weft_ensemble():
+    is_clean("weft-ensemble")
+
+
+def test_weft_geodesic():
+    is_clean("weft-geodesic", "--scale", 0.1, how=())
+
+
 def test_weft_ilu():
-    is_clean("weft-ilu")
+    is_clean("weft-ilu", "--scale", 0.2, "--only", "bicgstab", how=())
+
+
+def test_weft_mpm():
+    is_clean("weft-mpm", "--only", "steps")
+
+
+def test_weft_spin():
+    is_clean("weft-spin", how=())
 
 
 tap.main(globals())

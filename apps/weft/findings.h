@@ -26,6 +26,6 @@ bool inspect_source(findings *found, const char *path, const char *options);
 bool simulate(findings *found, job *work);
 
 /* The same, but for unwritten values, in every kernel that a command launches. Its output goes to standard error. */
-bool simulate_program(findings *found, const char *const *words);
+bool simulate_program(findings *found, const char *const *words, bool optimises);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/text.h"
 #include "external.h"
 #include "findings.h"
 #include "trial.h"
@@ -64,21 +65,38 @@ static bool read_log(findings *found, FILE *log) {
   return added && add_message(found, &current);
 }
 
-/* Makes Oclgrind the only driver of this process and its children. */
-static bool choose_simulator(nameless_file *log, bool finds_unwritten) {
+/* The simulator's own reason for giving up on a kernel, which the caller frees; or NULL. */
+static char *find_fatal_error(FILE *log) {
+  char *line = NULL;
+  size_t room = 0;
+  bool is_next = false;
+  for (rewind(log); getline(&line, &room, log) > 0; is_next = strstr(line, "OCLGRIND FATAL ERROR"))
+    if (is_next) return line;
+  free(line);
+  return NULL;
+}
+
+/* ---- Runs ---- */
+
+/* Makes Oclgrind the only driver of this process and its children. It lacks some of what its own optimiser makes,
+ * such as an integer's magnitude or a division with its remainder, so only unoptimised code is sure to run. */
+static bool choose_simulator(nameless_file *log, bool finds_unwritten, bool optimises) {
   const char *driver = getenv("WEFT_OCLGRIND");
   if (!driver || !*driver) driver = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
   if (access(driver, R_OK) != 0)
     return complain("check needs Oclgrind's driver, %s; WEFT_OCLGRIND can name another", driver);
   if (!nameless_open(log, "", 0)) return false;
-  /* The simulator cannot load `restrict`, and its binaries are not for the cache. */
+    /* It cannot load `restrict`, nor what inlining leaves in unoptimised code. Its binaries are not for the cache. */
+#define BUILD_OPTIONS "-D__restrict= -fno-caret-diagnostics"
   const char *const settings[][2] = {{"OCL_ICD_VENDORS", driver},
                                      {"OCLGRIND_LOG", log->path},
                                      {"OCLGRIND_DATA_RACES", "1"},
                                      {"OCLGRIND_UNIFORM_WRITES", "1"},
                                      {"OCLGRIND_UNINITIALIZED", finds_unwritten ? "1" : "0"},
                                      {"OCLGRIND_MAX_ERRORS", "100000"},
-                                     {"OCLGRIND_BUILD_OPTIONS", "-D__restrict= -fno-caret-diagnostics"},
+                                     {"OCLGRIND_BUILD_OPTIONS", optimises ? BUILD_OPTIONS
+                                                                          : BUILD_OPTIONS
+                                                                    " -cl-opt-disable -D__always_inline__=unused"},
                                      {"WEFT_CACHE", "/dev/null"},
                                      {"WEFT_DEVICE", "opencl"}};
   for (size_t i = 0; i < COUNT_OF(settings); i++) setenv(settings[i][0], settings[i][1], 1);
@@ -86,23 +104,30 @@ static bool choose_simulator(nameless_file *log, bool finds_unwritten) {
   return true;
 }
 
-bool simulate(findings *found, job *work) {
-  nameless_file log;
-  if (!choose_simulator(&log, true)) return false;
-  trial outcome;
-  const bool ran = trial_run(&outcome, work, "opencl") || (outcome.error && complain("%s", outcome.error));
-  const bool done = read_log(found, log.stream) && ran && job_save(work, outcome.results);
-  trial_free(&outcome, work);
-  fclose(log.stream);
+/* Closes the log. If the simulator gave up, what it found is void. */
+static bool take_log(findings *found, FILE *log) {
+  char *fatal = find_fatal_error(log);
+  rewind(log);
+  const bool done = fatal ? complain("Oclgrind cannot run it: %s", trim(fatal)) : read_log(found, log);
+  free(fatal);
+  fclose(log);
   return done;
 }
 
-bool simulate_program(findings *found, const char *const *words) {
+bool simulate(findings *found, job *work) {
   nameless_file log;
-  /* After a fill, or a write to a part of a buffer, the simulator would take the rest of it for unwritten. */
-  if (!choose_simulator(&log, false)) return false;
-  const bool ran = run_external("check", words, stderr);
-  const bool done = read_log(found, log.stream) && ran;
-  fclose(log.stream);
+  if (!choose_simulator(&log, true, false)) return false;
+  trial outcome;
+  const bool ran = trial_run(&outcome, work, "opencl") || (outcome.error && complain("%s", outcome.error));
+  const bool done = take_log(found, log.stream) && ran && job_save(work, outcome.results);
+  trial_free(&outcome, work);
   return done;
+}
+
+/* After a fill, or a write to a part of a buffer, the simulator would take the rest of it for unwritten. */
+bool simulate_program(findings *found, const char *const *words, bool optimises) {
+  nameless_file log;
+  if (!choose_simulator(&log, false, optimises)) return false;
+  const bool ran = run_external("check", words, stderr);
+  return take_log(found, log.stream) && ran;
 }
