@@ -5,7 +5,7 @@
 
 #define NO_EVENTS 0, NULL, NULL
 
-static const opencl_device *state_of(const weft_device *device) { return device->target.state; }
+static opencl_device *state_of(const weft_device *device) { return device->target.state; }
 
 /* Drivers set wide patterns faster, and some take no more than 2^31 bytes at a time. */
 static int set_bytes(void *queue, void *buffer, unsigned char byte, size_t offset, size_t bytes) {
@@ -22,9 +22,10 @@ static int set_bytes(void *queue, void *buffer, unsigned char byte, size_t offse
 }
 
 static weft_status allocate(weft_device *device, size_t bytes, void **memory) {
-  const opencl_device *self = state_of(device);
+  opencl_device *self = state_of(device);
   int result;
   *memory = weft_cl.CreateBuffer(self->context, OCL_MEM_READ_WRITE, bytes, NULL, &result);
+  self->era++;
   if (!result) result = set_bytes(self->queue, *memory, 0, 0, bytes);
   if (!result) result = weft_cl.Finish(self->queue);
   if (result && *memory) weft_cl.ReleaseMemObject(*memory);
@@ -38,6 +39,7 @@ static void release(weft_device *device, void *memory, size_t bytes) {
 
 static weft_status extent(weft_device *device, void *memory, size_t *bytes) {
   void *context = NULL;
+  state_of(device)->era++;
   weft_cl.GetMemObjectInfo(memory, OCL_MEM_CONTEXT, sizeof context, &context, NULL);
   if (context != device->native)
     return weft_fail(WEFT_INVALID, "the memory to wrap is no cl_mem of this device's context");
@@ -84,16 +86,22 @@ static void stream_destroy(weft_stream *stream) {
   if (!stream->wrapped) weft_cl.ReleaseCommandQueue(stream->native);
 }
 
-static int set_arguments(void *kernel, const weft_stream *stream, const weft_command *command) {
+/* A kernel keeps its arguments, and setting one is slow, so only those that differ are set. */
+static int set_argument(const opencl_kernel *self, unsigned index, void *kept, const void *value, size_t size) {
+  if (self->era && memcmp(kept, value, size) == 0) return 0;
+  return weft_cl.SetKernelArg(self->kernel, index, size, memcpy(kept, value, size));
+}
+
+static int set_arguments(opencl_kernel *self, const weft_stream *stream, const weft_command *command) {
   const weft_signature *signature = &command->kernel->signature;
-  int result = weft_cl.SetKernelArg(kernel, 1, sizeof stream->faults, &stream->faults);
-  for (unsigned i = 0, at = 2; !result && i < signature->count; i++) {
-    const char *slot = command->block + command->kernel->slots[i];
+  int result = set_argument(self, 1, &self->faults, &stream->faults, sizeof(void *));
+  for (unsigned i = 0, index = 2; !result && i < signature->count; i++) {
+    const size_t slot = command->kernel->slots[i], offset = slot + offsetof(weft_address, offset);
     const bool is_value = signature->parameters[i].access == WEFT_VALUE;
-    result = weft_cl.SetKernelArg(kernel, at++,
-                                  is_value ? weft_type_size(signature->parameters[i].type) : sizeof(void *), slot);
+    result = set_argument(self, index++, self->block + slot, command->block + slot,
+                          is_value ? weft_type_size(signature->parameters[i].type) : sizeof(void *));
     if (!result && !is_value)
-      result = weft_cl.SetKernelArg(kernel, at++, sizeof(size_t), slot + offsetof(weft_address, offset));
+      result = set_argument(self, index++, self->block + offset, command->block + offset, sizeof(size_t));
   }
   return result;
 }
@@ -102,13 +110,16 @@ static int launch(const weft_stream *stream, const weft_command *command) {
   opencl_kernel *self = command->kernel->state;
   weft_pieces at = {.command = command, .flat_limit = self->flat_limit};
   pthread_mutex_lock(&self->lock);
-  int result = set_arguments(self->kernel, stream, command);
+  const unsigned long era = state_of(stream->object.device)->era;
+  if (self->era != era) self->era = 0;
+  int result = set_arguments(self, stream, command);
   while (!result && weft_next_piece(&at)) {
     size_t local[3], global[3];
     for (int d = 0; d < 3; d++) global[d] = at.blocks[d] * (local[d] = at.threads[d]);
-    result = weft_cl.SetKernelArg(self->kernel, 0, sizeof at.piece, &at.piece);
+    result = set_argument(self, 0, &self->piece, &at.piece, sizeof at.piece);
     if (!result) result = weft_cl.EnqueueNDRangeKernel(stream->native, self->kernel, 3, NULL, global, local, NO_EVENTS);
   }
+  self->era = result ? 0 : era;
   pthread_mutex_unlock(&self->lock);
   return result;
 }

@@ -12,12 +12,17 @@ typedef struct {
   void *queue; /* for clearing memory and reading signatures */
   bool divides_exactly;
   unsigned flat_limit;
+  atomic_ulong era; /* advances with each new buffer, whose handle may be that of one that is gone */
 } opencl_device;
 
 typedef struct {
   void *kernel;
   pthread_mutex_t lock; /* a kernel holds its arguments, from setting them to queueing it */
   unsigned flat_limit;
+  unsigned long era; /* in which it got the arguments below; 0 if they are not known */
+  weft_piece piece;
+  void *faults;
+  char *block;
 } opencl_kernel;
 
 /* ---- device.c ---- */

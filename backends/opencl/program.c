@@ -128,6 +128,7 @@ weft_status weft_cl_load(weft_module *module, const weft_binary *binary) {
     opencl_kernel *kernel = module->kernels[i].state = &self->kernels[i];
     size_t limit = 1;
     pthread_mutex_init(&kernel->lock, NULL);
+    if (!(kernel->block = weft_allocate(module->kernels[i].block_bytes, 1))) return WEFT_NO_MEMORY;
     kernel->kernel = weft_cl.CreateKernel(self->program, module->kernels[i].symbol, &result);
     if (!result)
       result = weft_cl.GetKernelWorkGroupInfo(kernel->kernel, device->id, OCL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
@@ -140,8 +141,10 @@ weft_status weft_cl_load(weft_module *module, const weft_binary *binary) {
 void weft_cl_unload(weft_module *module) {
   opencl_module *self = module->state;
   if (!self) return;
-  for (size_t i = 0; i < module->count; i++)
+  for (size_t i = 0; i < module->count; i++) {
     if (self->kernels[i].kernel) weft_cl.ReleaseKernel(self->kernels[i].kernel);
+    free(self->kernels[i].block);
+  }
   if (self->program) weft_cl.ReleaseProgram(self->program);
   free(self);
 }
