@@ -53,7 +53,7 @@ static point *own_points(run *it, int replica) {
     const place where = place_in_box(own, atoms, at.site);
     for (int d = 0; d < 3; d++) {
       points[atom].spin[d] = spins[3 * atom + d];
-      points[atom].position[d] = (float)position_of(atoms, where, d);
+      points[atom].position[d] = (float)position_of(atoms, &where, d);
     }
     points[atom].material = (uint32_t)atoms->material_of[own->species[at.site]] + 1;
   }

@@ -68,7 +68,7 @@ static void find_centre(const structure *built, rules *rule) {
       double position[3], squared = 0;
       for (int d = 0; d < 3; d++) {
         at.cell[d] += (int)(rule->size[d] / 2 / built->cell.edge[d]);
-        position[d] = position_of(built, at, d);
+        position[d] = position_of(built, &at, d);
         const bool exists =
             at.cell[d] >= 0 && at.cell[d] < built->box.cells[d] && is_in_box(built, rule, d, position[d]);
         squared += exists ? pow(position[d] - rule->size[d] / 2, 2) : INFINITY;
@@ -108,7 +108,7 @@ static bool size_box(structure *built, rules *rule) {
   return true;
 }
 
-static int choose_material(const structure *built, const rules *rule, place at) {
+static int choose_material(const structure *built, const rules *rule, const place *at) {
   const settings *all = rule->all;
   const bool is_particle = all->structure.shape != SHAPE_FULL;
   double position[3], squared = 0;
@@ -118,7 +118,7 @@ static int choose_material(const structure *built, const rules *rule, place at) 
     if (is_particle && d < round_axes(rule)) squared += pow(position[d] - rule->centre[d], 2);
   }
   const double radius_squared = pow(all->structure.particle_size / 2, 2) * (1 + TOLERANCE);
-  const int category = built->cell.sites[at.basis].category;
+  const int category = built->cell.sites[at->basis].category;
   if (squared > radius_squared) return OUTSIDE;
   if (rule->owner[category] < 0) return UNCLAIMED;
   if (!is_particle && !rule->has_heights) return rule->owner[category];
@@ -136,7 +136,7 @@ static int choose_material(const structure *built, const rules *rule, place at) 
   return chosen;
 }
 
-static int outcome_at(const structure *built, place at) {
+static int outcome_at(const structure *built, const place *at) {
   const int chosen = choose_material(built, built->rules, at);
   return chosen < OUTSIDE && built->rules->all->materials[chosen].magnetism == NON_MAGNETIC_REMOVED ? REMOVED : chosen;
 }
@@ -181,7 +181,7 @@ static void take_census(structure *built, int64_t *counts, uint8_t *lowest, uint
     place at = {{0, (int)(line % box->cells[1]), (int)(line / box->cells[1])}, 0};
     for (int length; at.cell[0] < box->cells[0]; at.cell[0] += length)
       for (at.basis = 0, length = cells_alike(built, at.cell[0]); at.basis < box->bases; at.basis++) {
-        const uint8_t outcome = (uint8_t)outcome_at(built, at);
+        const uint8_t outcome = (uint8_t)outcome_at(built, &at);
         counts[outcome] += length;
         if (outcome >= OUTSIDE) continue;
         built->line_atoms[line] += length;
@@ -228,7 +228,7 @@ void structure_line(const structure *of, int y, int z, uint8_t *species) {
   for (int x = 0, length; x < of->box.cells[0]; x += length, species += length * bases) {
     length = cells_alike(of, x);
     for (int basis = 0; basis < of->box.bases; basis++)
-      species[basis] = of->rules->species_of[outcome_at(of, (place){{x, y, z}, basis})];
+      species[basis] = of->rules->species_of[outcome_at(of, &(place){{x, y, z}, basis})];
     for (size_t done = bases; done < length * bases; done *= 2)
       memcpy(species + done, species, MIN(done, length * bases - done));
   }

@@ -33,8 +33,8 @@ void structure_free(structure *built);
 void structure_line(const structure *of, int y, int z, uint8_t *species);
 
 /* In angstrom, along one axis. */
-static inline double position_of(const structure *of, place at, int axis) {
-  return (of->origin[axis] + at.cell[axis] + of->cell.sites[at.basis].fraction[axis]) * of->cell.edge[axis];
+static inline double position_of(const structure *of, const place *at, int axis) {
+  return (of->origin[axis] + at->cell[axis] + of->cell.sites[at->basis].fraction[axis]) * of->cell.edge[axis];
 }
 
 #endif
