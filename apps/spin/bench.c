@@ -125,8 +125,9 @@ static bool heun_is_right(void *context) {
   return right && noise_is_right(it);
 }
 
-/* At 0 K no move may cost energy, and half of the trials from a random state gain some. The first sublattice moves
- * first. */
+/* At 0 K no move may cost energy, and on the sublattice that moves first, among random spins, half of the trials gain
+ * some.
+ */
 static bool sweep_is_right(void *context) {
   trial *it = context;
   bool right = step_once(it, METHOD_METROPOLIS, it->start, 0);
@@ -137,8 +138,8 @@ static bool sweep_is_right(void *context) {
                         ANISOTROPY / EXCHANGE * (after.z * after.z - before.z * before.z);
     right = benchmark_near("a move's cost", MAX(cost, 0), 0, 10 * it->tolerance) &&
             benchmark_near("a spin's length", dot(after, after), 1, it->tolerance);
-    moved += dot(change, change) > it->tolerance;
-    checked++;
+    moved += atom % 2 == 0 && dot(change, change) > it->tolerance;
+    checked += atom % 2 == 0;
   }
   return right && benchmark_near("the share of accepted moves", moved / checked, 0.5, 2.5 / sqrt(checked)) &&
          start_from(it, it->start, KELVIN);
