@@ -25,7 +25,7 @@ def report(name, target, defines, **env):
 
 def does_not_spill(target):
     tap.need_compiler(target)
-    defines = "-DITEMS=128 -DATOMIC=1 -DWIDE=0 -DLOCKING=1"
+    defines = "-DSTRETCH=128 -DTURNS=2 -DATOMIC=1 -DWIDE=0 -DLOCKING=1"
     kernels = [
         kernel for name in ("particles.weft", "grid.weft") for kernel in report(name, target, defines)["kernels"]
     ]
@@ -45,7 +45,9 @@ def has_simd(compiler):
     """Two phases of each pass are arithmetic on whole fields."""
     if not shutil.which(compiler) or os.uname().machine != "x86_64":
         raise tap.Skip(f"there is no {compiler} for x86-64")
-    phases = report("particles.weft", "cpu", "-DITEMS=64 -DATOMIC=0 -DWIDE=0 -DLOCKING=0", WEFT_CC=compiler)["phases"]
+    phases = report(
+        "particles.weft", "cpu", "-DSTRETCH=64 -DTURNS=1 -DATOMIC=0 -DWIDE=0 -DLOCKING=0", WEFT_CC=compiler
+    )["phases"]
     assert sum(phase["simd"] for phase in phases) >= 4, phases
 
 

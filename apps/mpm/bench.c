@@ -40,7 +40,8 @@ static bool make_cube(cube *it, weft_device *device, weft_type precision) {
     particles_put(&it->first, &p);
   }
   it->start = totals_of(&it->first);
-  it->solver = solver_create(device, &it->first, tuning_for(weft_device_traits(device), precision));
+  const weft_traits *traits = weft_device_traits(device);
+  it->solver = solver_create(device, &it->first, tuning_for(traits, precision, traits->info.is_gpu));
   return it->solver && particles_create(&it->last, &it->scene, precision, it->first.total);
 }
 
@@ -88,7 +89,7 @@ static bool check(void *context) {
 static bool time_steps(benchmark *bench, cube *it, const char *name, int steps) {
   const double items = (double)it->first.total * steps, real_bytes = weft_type_size(bench->line.precision);
   weft_stream *stream = solver_stream(it->solver);
-  const bool is_atomic = tuning_for(weft_device_traits(weft_stream_device(stream)), bench->line.precision).atomic;
+  const bool is_atomic = weft_device_traits(weft_stream_device(stream))->info.is_gpu;
   char *problem = format_text("%zu particles, a sort and %d step%s", it->first.total, steps, steps > 1 ? "s" : "");
   it->steps = steps;
   const bool done = problem && benchmark_time(bench, &(benchmark_case){.name = name,

@@ -11,12 +11,13 @@ extern const weft_file mpm_files[];
 
 enum { MOST_FILES = 16 + MOST_USER_MODELS, NAME_SIZE = 32, GLUE_SIZE = 256 * (MOST_USER_MODELS + 1) };
 
-/* A CPU's stretch is shorter, so that its shared memory stays in the first cache. */
-tuning tuning_for(const weft_traits *traits, weft_type precision) {
-  const bool is_gpu = traits->info.is_gpu;
-  return (tuning){.atomic = is_gpu,
-                  .wide = !is_gpu && traits->lanes * sizeof(float) >= 8 * weft_type_size(precision),
-                  .items = is_gpu ? CHUNK : CHUNK / 2,
+/* A GPU's group is one wave, which never waits at a barrier. A CPU's stretch keeps its shared memory in the first
+ * cache. */
+tuning tuning_for(const weft_traits *traits, weft_type precision, bool atomic) {
+  return (tuning){.atomic = atomic,
+                  .wide = !traits->info.is_gpu && traits->lanes * sizeof(float) >= 8 * weft_type_size(precision),
+                  .stretch = traits->info.is_gpu && traits->lanes > CHUNK / 4 ? CHUNK : CHUNK / 2,
+                  .turns = atomic ? 2 : 1,
                   .window = 4,
                   .tile = 4,
                   .travel = LONGEST_TRAVEL,
@@ -74,11 +75,12 @@ bool kernels_load(kernel_set *k, weft_device *device, const scene *s, weft_type 
     softens = softens || s->materials[i].constants.inverse_softening_strain > 0;
   char common[64], all[512];
   snprintf(common, sizeof common, "-Dreal=%s -DDIM=%d", precision == WEFT_F32 ? "float" : "double", s->dimensions);
-  snprintf(all, sizeof all,
-           "%s -DITEMS=%d -DATOMIC=%d -DWIDE=%d -DTILE=%d -DWINDOW=%d -DMIXED=%d -DSOFTENING=%d -DHISTORY=%d "
-           "-DLOCKING=%d",
-           common, shape.items, shape.atomic, shape.wide, shape.tile, shape.window, s->material_count > 1, softens,
-           s->history, s->averages_volume);
+  snprintf(
+      all, sizeof all,
+      "%s -DSTRETCH=%d -DTURNS=%d -DATOMIC=%d -DWIDE=%d -DTILE=%d -DWINDOW=%d -DMIXED=%d -DSOFTENING=%d -DHISTORY=%d "
+      "-DLOCKING=%d",
+      common, shape.stretch, shape.turns, shape.atomic, shape.wide, shape.tile, shape.window, s->material_count > 1,
+      softens, s->history, s->averages_volume);
   weft_module *particles = weft_module_from_files(device, table.files, "particles.weft", all);
   weft_module *grid = particles ? weft_module_from_files(device, mpm_files, "grid.weft", common) : NULL;
   weft_module *sorting = grid ? weft_module_from_files(device, mpm_files, "sorting.weft", common) : NULL;

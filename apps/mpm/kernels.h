@@ -6,15 +6,16 @@
 
 #include "scene.h"
 
-/* What changes the speed and not the method. The first five are defines of kernels/mpm/. */
+/* What changes the speed and not the method. The first six are defines of kernels/mpm/. */
 typedef struct {
   bool atomic, wide;
-  int items, window, tile;
+  int stretch, turns, window, tile;
   double travel; /* sort once the fastest particle has gone so many cells, */
   int steps;     /* or after so many steps */
 } tuning;
 
-tuning tuning_for(const weft_traits *traits, weft_type precision);
+/* Atomic sums suit a GPU, and tiles a CPU. */
+tuning tuning_for(const weft_traits *traits, weft_type precision, bool atomic);
 
 typedef struct {
   weft_module *particles, *grid, *sorting, *sharing;

@@ -96,9 +96,8 @@ static bool prepare(job *j) {
   const run_state start = j->particles.run;
   if (start.time > j->scene.end)
     return complain("%s is at t = %.9g s, past the end; give a later --end", r->resume, start.time);
-  tuning shape = tuning_for(traits, precision);
-  if (r->scatter != SCATTER_AUTO) shape.atomic = r->scatter == SCATTER_ATOMIC;
-  j->solver = solver_create(j->device, &j->particles, shape);
+  const bool atomic = r->scatter == SCATTER_AUTO ? traits->info.is_gpu : r->scatter == SCATTER_ATOMIC;
+  j->solver = solver_create(j->device, &j->particles, tuning_for(traits, precision, atomic));
   j->first_steps = start.steps;
   j->recorder = (recorder){.has_series = r->series, .history = &j->history, .set = &j->particles};
   if (ranks_any(!j->solver)) return false; /* so an older series is replaced only once every rank is ready */

@@ -274,9 +274,10 @@ static int colours(const solver *it) { return it->shape.atomic ? 1 : 2 * (it->sc
 
 static weft_extent pass_range(const solver *it, int colour) {
   const int tile = it->shape.tile, rows = it->scene->dimensions == 3 ? it->grid.last[1] + 1 : 1;
-  if (it->shape.atomic) return weft_range(it->particles.count);
+  const int64_t stretch = it->shape.stretch, items = stretch / it->shape.turns;
+  if (it->shape.atomic) return weft_range(items * ((it->particles.count + stretch - 1) / stretch));
   const int64_t along = (it->planes + tile - 1) / tile, across = (rows + tile - 1) / tile;
-  return weft_range(it->shape.items * ((across + 1 - colour / 2) / 2), (along + 1 - colour % 2) / 2);
+  return weft_range(items * ((across + 1 - colour / 2) / 2), (along + 1 - colour % 2) / 2);
 }
 
 #define LAUNCH_PASS(it, kernel, ...)                                                                                  \

@@ -20,7 +20,8 @@ static bool advance(solver *it, double time) {
 }
 
 static bool run_to(weft_device *device, particle_set *set, double time) {
-  solver *it = solver_create(device, set, tuning_for(weft_device_traits(device), set->precision));
+  const weft_traits *traits = weft_device_traits(device);
+  solver *it = solver_create(device, set, tuning_for(traits, set->precision, traits->info.is_gpu));
   /* A last short batch leaves the particles freshly sorted. */
   const bool done = advance(it, time - set->scene->fixed_step) && advance(it, time) && solver_read(it, set);
   solver_destroy(it);
@@ -66,16 +67,17 @@ static bool dump(const char *path, weft_device *device, const particle_set *set)
   return done;
 }
 
-/* "f32 items=64 travel=0.4" */
+/* "f32 stretch=64 travel=0.4" */
 static tuning parse_tuning(const char *text, const weft_traits *traits, weft_type precision) {
-  tuning shape = tuning_for(traits, precision);
+  tuning shape = tuning_for(traits, precision, traits->info.is_gpu);
   for (const char *at = text; (at = strchr(at, '=')); at++) {
     const char *name = at;
     while (name > text && name[-1] != ' ') name--;
     const double value = strtod(at + 1, NULL);
     if (strncmp(name, "atomic=", 7) == 0) shape.atomic = value;
     if (strncmp(name, "wide=", 5) == 0) shape.wide = value;
-    if (strncmp(name, "items=", 6) == 0) shape.items = (int)value;
+    if (strncmp(name, "stretch=", 8) == 0) shape.stretch = (int)value;
+    if (strncmp(name, "turns=", 6) == 0) shape.turns = (int)value;
     if (strncmp(name, "window=", 7) == 0) shape.window = (int)value;
     if (strncmp(name, "tile=", 5) == 0) shape.tile = (int)value;
     if (strncmp(name, "steps=", 6) == 0) shape.steps = (int)value;
@@ -139,9 +141,9 @@ int main(int argc, char **argv) {
           .most = -1,
           .has_precision = true,
           .summary = "Times the steps of a scene with a fixed step, sorting included.",
-          .details =
-              "A tuning is f32 or f64, and any of atomic, wide, items, window, tile, travel and steps as NAME=VALUE.",
-          .example = "bench/mpm/steps flow-4m.ini f64 f32 'f64 items=64' --dump flow.bin",
+          .details = "A tuning is f32 or f64, and any of atomic, wide, stretch, turns, window, tile, travel and steps "
+                     "as NAME=VALUE.",
+          .example = "bench/mpm/steps flow-4m.ini f64 f32 'f64 stretch=64' --dump flow.bin",
           .options = (option_spec[]){{"develop", "SECONDS", "let the flow run to this time first", .real = &develop},
                                      {"resume", "FILE", "start from a checkpoint", .text = &resume},
                                      {"checkpoint", "FILE", "save the developed flow", .text = &save},
