@@ -1,77 +1,7 @@
-/* The preconditioner equals a serial reference's, on every kind of pattern and with every option. The CPU also runs the
- * shape that GPUs use, so that it is tested where there is none. */
+/* The preconditioner equals a serial reference's with every option, and names what it cannot factorise. */
 #include "ilu-systems.h"
 
 enum { ROWS = 900 };
-
-/* PoCL takes seconds for each variant of a kernel, and runs the same text as the CPU. */
-static bool is_slow_to_compile(void) { return !traits->info.is_gpu && !traits->groups_can_wait; }
-
-static double *applied(weft_ilu *ilu, size_t length, const double *r) {
-  const weft_type real = weft_ilu_describe(ilu)->options.precision;
-  weft_buffer *z = upload_reals(real, length, random_vector(length));
-  ILU_OK(weft_ilu_apply(ilu, weft_whole(upload_reals(real, length, r)), weft_whole(z)));
-  return download_reals(z);
-}
-
-/* The greatest difference, relative to the greatest value. */
-static double distance(size_t length, const double *got, const double *wanted) {
-  double difference = 0, size = 0;
-  for (size_t i = 0; i < length; i++) {
-    CHECK(isfinite(got[i]));
-    difference = fmax(difference, fabs(got[i] - wanted[i]));
-    size = fmax(size, fabs(wanted[i]));
-  }
-  return difference / size;
-}
-
-/* Two vectors, so that anything that the first leaves behind would show. */
-static double error_of(weft_ilu *ilu, const block_matrix *a) {
-  const reference *factors = reference_factorise(a, &weft_ilu_describe(ilu)->options);
-  const size_t length = matrix_length(a);
-  double worst = 0;
-  for (int turn = 0; turn < 2; turn++) {
-    const double *r = random_vector(length);
-    worst = fmax(worst, distance(length, applied(ilu, length, r), reference_apply(factors, r)));
-  }
-  return worst;
-}
-
-static double check_options(const block_matrix *a, weft_ilu_options options) {
-  weft_ilu *ilu = factorised(a, options);
-  const double error = error_of(ilu, a);
-  weft_ilu_destroy(ilu);
-  NEAR(error, 0, options.storage != WEFT_ILU_FULL || options.precision == WEFT_F32 ? 3e-6 : 1e-14);
-  return error;
-}
-
-static void check_patterns(weft_ilu_options options) {
-  for (pattern_kind kind = 0; kind < FULL; kind++) {
-    const block_matrix a = make_matrix(kind, ROWS, 2);
-    for (options.method = WEFT_ILU_ILU0; options.method <= WEFT_ILU_DILU; options.method++) {
-      context("pattern %d, method %d, tiles of %d", kind, options.method, options.tile_rows);
-      check_options(&a, options);
-    }
-  }
-}
-
-static void every_pattern(void) { check_patterns((weft_ilu_options){0}); }
-static void every_pattern_in_wide_tiles(void) { check_patterns((weft_ilu_options){.shape = WEFT_ILU_WIDE}); }
-
-static void every_pattern_in_serial_tiles(void) {
-  for (int rows = 1; rows < 100; rows *= 7)
-    check_patterns((weft_ilu_options){.shape = WEFT_ILU_SERIAL, .tile_rows = rows});
-}
-
-static void every_pattern_in_colours(void) { check_patterns((weft_ilu_options){.ordering = WEFT_ILU_MULTICOLOUR}); }
-
-static void every_block_size(void) {
-  for (int block = 1; block <= WEFT_ILU_MAX_BLOCK; block += is_slow_to_compile() ? 2 : 1) {
-    context("blocks of %d", block);
-    const block_matrix a = make_matrix(RESERVOIR, ROWS, block);
-    check_options(&a, (weft_ilu_options){0});
-  }
-}
 
 static void wide_tiles_with_other_options(void) {
   const weft_ilu_options variants[] = {{.shape = WEFT_ILU_WIDE, .ordering = WEFT_ILU_MULTICOLOUR, .tile_rows = 32},
@@ -282,12 +212,11 @@ static void dense_rows_and_columns_cost_their_length(void) {
   }
 }
 
-TEST_MAIN(TEST(every_pattern), TEST_ON("cpu", every_pattern_in_wide_tiles), TEST(every_pattern_in_serial_tiles),
-          TEST(every_pattern_in_colours), TEST(every_block_size), TEST(wide_tiles_with_other_options),
-          TEST(every_column_of_the_inverse), TEST(full_rows_make_an_exact_factorisation),
-          TEST(the_methods_differ_only_where_there_are_triangles), TEST(the_schedules_give_the_same_bits),
-          TEST(narrow_storage_rounds_and_saves_memory), TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory),
-          TEST_ON("cpu", small_blocks_take_little_memory_too), TEST_ON("cpu", a_reservoir_becomes_boxes_too),
-          TEST(new_values_replace_the_factors), TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
+TEST_MAIN(TEST(wide_tiles_with_other_options), TEST(every_column_of_the_inverse),
+          TEST(full_rows_make_an_exact_factorisation), TEST(the_methods_differ_only_where_there_are_triangles),
+          TEST(the_schedules_give_the_same_bits), TEST(narrow_storage_rounds_and_saves_memory),
+          TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory), TEST_ON("cpu", small_blocks_take_little_memory_too),
+          TEST_ON("cpu", a_reservoir_becomes_boxes_too), TEST(new_values_replace_the_factors),
+          TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
           TEST(a_singular_row_is_named_and_leaves_no_trace), TEST(no_nan_makes_a_sweep_hang),
           TEST(dense_rows_and_columns_cost_their_length))

@@ -1,8 +1,10 @@
 """weft-ilu on public matrices, against the iteration counts and failures of dune-istl in sparse/expected.csv."""
 
 import csv
+import functools
 import json
 import os
+import re
 from pathlib import Path
 
 import tap
@@ -10,6 +12,11 @@ import tap
 DEVICES = tap.devices()
 FOLDER = Path(os.environ.get("WEFT_TEST_DATA", ""), "sparse").resolve()
 TABLE = FOLDER / "expected.csv"
+CAUSES = {
+    "missing_diagonal": "the diagonal is missing in row",
+    "abort_nan": "singular",
+    "breakdown": "breakdown|no convergence",
+}
 
 
 def need_data():
@@ -29,26 +36,37 @@ def allowed(row, method):
     return low - max(1, low / 10), high + max(1, high / 10)
 
 
-def check(row, method, device):
-    expected = row[f"{method}_status"] or row["ilu0_status"]
-    words = [FOLDER / row["matrix"], "--block", row["block"], "--precond", method, "--device", device]
-    words += ["--rhs", rhs_of(row["matrix"])] if row["rhs"] == "given" else []
-    cause = {"converged": (), "missing_diagonal": "the diagonal is missing in row", "abort_nan": "singular"}
-    output = Path(f"{method}.mtx")
+@functools.cache
+def solve_alike(block, rhs, method, device):
+    """Solves all of the table's systems that one command can take. Gives each one's report, and if it has an output."""
+    names = [row["matrix"] for row in ROWS if (row["block"], row["rhs"]) == (block, rhs)]
+    words = [word for name in names for word in (FOLDER / name, "-o", f"{method}-{name}")]
+    words += [word for name in names if rhs == "given" for word in ("--rhs", rhs_of(name))]
+    fails = any(status(row, method) != "converged" for row in ROWS if (row["block"], row["rhs"]) == (block, rhs))
     done = tap.run(
-        "weft-ilu", *words, "--json", "-o", output, status=expected != "converged", says=cause.get(expected, ())
+        "weft-ilu", *words, "--block", block, "--precond", method, "--device", device, "--json", status=fails
     )
-    report = json.loads(done.stdout)
-    system = report["systems"][0]
+    systems = json.loads(done.stdout)["systems"]
+    assert all(f"{it['matrix']}: {it['error']}" in done.stderr for it in systems if "error" in it)
+    return {name: (it, Path(f"{method}-{name}").exists()) for name, it in zip(names, systems, strict=True)}
+
+
+def status(row, method):
+    return row[f"{method}_status"] or row["ilu0_status"]
+
+
+def check(row, method, device):
+    expected = status(row, method)
+    system, has_output = solve_alike(row["block"], row["rhs"], method, device)[row["matrix"]]
     assert (system["rows"], system["blocks"]) == (int(row["n"]), int(row["nnz_blocks"]))
-    assert report["converged"] == output.exists() == (expected == "converged")
+    assert system["converged"] == has_output == (expected == "converged")
     if expected == "converged":
         low, high = allowed(row, method)
-        assert low <= report["iterations"] <= high, f"{method}: {report['iterations']} is not in {low} to {high}"
-        assert report["residual"] <= 1e-8
+        assert low <= system["iterations"] <= high, f"{method}: {system['iterations']} is not in {low} to {high}"
+        assert system["residual"] <= 1e-8
         assert row["unpaired_blocks"] != "0" or system["row_levels"] == int(row["lower_levels"])
-    elif expected == "breakdown":
-        assert "breakdown" in system["error"] or "no convergence" in system["error"]
+    else:
+        assert re.search(CAUSES[expected], system["error"]), system["error"]
 
 
 def row_test(row, device):
@@ -57,15 +75,15 @@ def row_test(row, device):
 
 def test_files_that_cannot_be_solved_are_refused_by_cause():
     need_data()
-    tap.run("weft-ilu", FOLDER / "problem.mtx", status=1, says="not square: it is 12 x 46")
-    tap.run("weft-ilu", FOLDER / "c.mtx", status=1, says="line 1: the numbers are complex")
+    tap.run("weft-ilu", "--device", "cpu", FOLDER / "problem.mtx", status=1, says="not square: it is 12 x 46")
+    tap.run("weft-ilu", "--device", "cpu", FOLDER / "c.mtx", status=1, says="line 1: the numbers are complex")
 
 
 def test_two_newton_iterations_share_their_analysis():
     need_data()
     names = ["spe1.mtx.gz", "spe1_newton3.mtx.gz"]
     words = [word for name in names for word in (FOLDER / name, "--rhs", rhs_of(name))]
-    systems = json.loads(tap.run("weft-ilu", *words, "--json").stdout)["systems"]
+    systems = json.loads(tap.run("weft-ilu", *words, "--device", "cpu", "--json").stdout)["systems"]
     assert [(it["block"], it["new_pattern"], it["iterations"]) for it in systems] == [(3, True, 4), (3, False, 7)]
 
 

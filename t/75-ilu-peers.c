@@ -75,17 +75,14 @@ static bool sum(void *context, double *numbers, int count) {
 
 static void the_preconditioner_leaves_the_ghosts_out(void) {
   const weft_ilu_options variants[] = {{0}, {.shape = WEFT_ILU_WIDE}, {.ordering = WEFT_ILU_MULTICOLOUR}};
-  for (size_t k = 0; k < (traits->info.is_gpu || traits->groups_can_wait ? 2 * LENGTH(variants) : 1); k++) {
+  for (size_t k = 0; k < (is_slow_to_compile() ? 1 : 2 * LENGTH(variants)); k++) {
     context("case %zu", k);
     const split_matrix a = split(make_matrix(k % 2 ? GRID : RESERVOIR, ROWS, BLOCK));
     const size_t length = matrix_length(&a.whole);
     const double *r = random_vector(length),
                  *wanted = reference_apply(reference_factorise(&a.own, &variants[k / 2]), r);
     weft_ilu *ilu = factorised_part(&a, variants[k / 2]);
-    weft_buffer *z = zeros(WEFT_F64, length);
-    ILU_OK(weft_ilu_apply(ilu, weft_whole(upload(WEFT_F64, length, r)), weft_whole(z)));
-    const double *got = download(z);
-    for (size_t i = 0; i < length; i++) NEAR(got[i], wanted[i], 1e-14);
+    NEAR(distance(length, applied(ilu, length, r), wanted), 0, 1e-14);
     weft_ilu_destroy(ilu);
   }
 }

@@ -14,7 +14,7 @@ BLOCK = 2
 DEVICES = tap.devices(quick=True)
 
 
-def ilu(ranks, *words, device=DEVICES[0], **checks):
+def ilu(ranks, *words, device="cpu", **checks):
     return tap.run("weft-ilu", "--device", device, "--block", BLOCK, *words, ranks=ranks, **checks)
 
 
@@ -90,7 +90,7 @@ def test_each_step_is_that_of_block_jacobi():
 
 
 def test_in_graphs_and_in_f32():
-    check_steps(2, "gmres", "ilu0", "--schedule", "graph", "--precision", "f32", digits=2)
+    check_steps(2, "gmres", "ilu0", "--schedule", "graph", "--precision", "f32", digits=2, device=DEVICES[-1])
     check_steps(3, "bicgstab", "dilu", "--schedule", "graph", "--precision", "f32", digits=2)
 
 
@@ -153,13 +153,17 @@ def test_a_failure_ends_the_job_with_one_message():
 
 
 def test_a_program_with_its_own_mpi_gets_the_same_heat():
-    def steps(program, ranks):
-        lines = tap.run(f"examples/ilu/{program}", ranks=ranks).stdout.replace(",", "").splitlines()
+    def steps(program, ranks, device):
+        lines = (
+            tap.run(f"examples/ilu/{program}", ranks=ranks, env={"WEFT_DEVICE": device})
+            .stdout.replace(",", "")
+            .splitlines()
+        )
         return np.array([line.split()[5::2] for line in lines], float)
 
-    shared = steps("heat-mpi", 3)
+    shared = steps("heat-mpi", 3, "cpu")
     assert shared.shape == (5, 2)
-    np.testing.assert_allclose(shared, steps("heat", None), atol=2e-6)
+    np.testing.assert_allclose(shared, steps("heat", None, DEVICES[-1]), atol=2e-6)
 
 
 tap.main(globals())

@@ -285,3 +285,44 @@ weft_ilu *factorised(const block_matrix *a, weft_ilu_options options) {
   ILU_OK(weft_ilu_update(ilu, weft_whole(upload_reals(options.precision, matrix_numbers(a), a->values))));
   return ilu;
 }
+
+/* ---- The device against the reference ---- */
+
+bool is_slow_to_compile(void) { return !traits->info.is_gpu && !traits->groups_can_wait; }
+
+double *applied(weft_ilu *ilu, size_t length, const double *r) {
+  const weft_type real = weft_ilu_describe(ilu)->options.precision;
+  weft_buffer *z = upload_reals(real, length, random_vector(length));
+  ILU_OK(weft_ilu_apply(ilu, weft_whole(upload_reals(real, length, r)), weft_whole(z)));
+  return download_reals(z);
+}
+
+double distance(size_t length, const double *got, const double *wanted) {
+  double difference = 0, size = 0;
+  for (size_t i = 0; i < length; i++) {
+    CHECK(isfinite(got[i]));
+    difference = fmax(difference, fabs(got[i] - wanted[i]));
+    size = fmax(size, fabs(wanted[i]));
+  }
+  return difference / size;
+}
+
+/* Two vectors, so that anything that the first leaves behind would show. */
+double error_of(weft_ilu *ilu, const block_matrix *a) {
+  const reference *factors = reference_factorise(a, &weft_ilu_describe(ilu)->options);
+  const size_t length = matrix_length(a);
+  double worst = 0;
+  for (int turn = 0; turn < 2; turn++) {
+    const double *r = random_vector(length);
+    worst = fmax(worst, distance(length, applied(ilu, length, r), reference_apply(factors, r)));
+  }
+  return worst;
+}
+
+double check_options(const block_matrix *a, weft_ilu_options options) {
+  weft_ilu *ilu = factorised(a, options);
+  const double error = error_of(ilu, a);
+  weft_ilu_destroy(ilu);
+  NEAR(error, 0, options.storage != WEFT_ILU_FULL || options.precision == WEFT_F32 ? 3e-6 : 1e-14);
+  return error;
+}

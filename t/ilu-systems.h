@@ -47,6 +47,18 @@ weft_ilu_pattern pattern_of(const block_matrix *a);
 /* Creates and updates. The caller destroys the handle. */
 weft_ilu *factorised(const block_matrix *a, weft_ilu_options options);
 
+/* PoCL takes seconds for each variant of a kernel, and runs the same text as the CPU. */
+bool is_slow_to_compile(void);
+
+double *applied(weft_ilu *ilu, size_t length, const double *r);
+
+/* The greatest difference, relative to the greatest value: of two vectors, and of applies from the reference's. */
+double distance(size_t length, const double *got, const double *wanted);
+double error_of(weft_ilu *ilu, const block_matrix *a);
+
+/* Fails unless that is rounding, and gives it. */
+double check_options(const block_matrix *a, weft_ilu_options options);
+
 #define ILU_OK(call) ((call) == WEFT_ILU_OK ? (void)0 : FAIL("%s: %s", #call, weft_ilu_error().text))
 #define ILU_FAILS(failed, wanted, words)                                                   \
   ((failed) && weft_ilu_error().status == (wanted) && strstr(weft_ilu_error().text, words) \

@@ -3,11 +3,9 @@
 A file that needs options has lines in t/variants/*.txt: its path from the top folder, then the options.
 """
 
-import functools
 import json
 import re
 import shlex
-import subprocess
 
 import tap
 
@@ -29,18 +27,9 @@ def variants():
     ]
 
 
-@functools.cache
-def need_target(target):
-    """Skips the test unless a compiler for that target is installed."""
-    probe = [tap.BUILD / "weft", "compile", tap.SOURCE / "examples/saxpy.weft", "--target", target]
-    done = subprocess.run(probe, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise tap.Skip(done.stderr.strip())
-
-
 def compiled_kernels(target, path, *options):
     """The report on each kernel of a file, whose path may start at the top folder."""
-    need_target(target)
+    tap.need_compiler(target)
     return json.loads(tap.run("weft", "compile", tap.SOURCE / path, *options, "--target", target, "--json").stdout)[
         "kernels"
     ]

@@ -54,7 +54,7 @@ weft_ilu_SOURCES = \
   apps/ilu/request.c apps/ilu/request.h \
   apps/ilu/times.c apps/ilu/times.h
 
-ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal t/75-ilu-peers
+ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal t/75-ilu-peers t/78-ilu-patterns
 ILU_PYTHON_TESTS = t/72-ilu-expected.py t/73-ilu-command.py t/76-ilu-ranks.py t/77-ilu-spills.py
 ILU_TEST_LDADD = t/libilusystems.la t/libharness.la libweft-ilu.la libweft.la
 if BUILD_ILU
@@ -77,6 +77,8 @@ t_74_ilu_decimal_CPPFLAGS = $(APP_CPPFLAGS)
 t_74_ilu_decimal_LDADD = apps/ilu/libmatrices.la $(LDADD)
 t_75_ilu_peers_CPPFLAGS = $(APP_CPPFLAGS)
 t_75_ilu_peers_LDADD = $(ILU_TEST_LDADD)
+t_78_ilu_patterns_CPPFLAGS = $(APP_CPPFLAGS)
+t_78_ilu_patterns_LDADD = $(ILU_TEST_LDADD)
 t_fuzz_decimal_CPPFLAGS = $(APP_CPPFLAGS)
 t_fuzz_decimal_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_decimal_LDADD = apps/ilu/libmatrices.la
