@@ -165,7 +165,7 @@ static json_t *model_json(const model *table, const profiler *lines) {
 int table_command(int argc, char **argv) {
   world place;
   profiler lines;
-  model table = {.axes = {{"spin", -1, 1}, {"inclination", 0, 180}}, .kev = 6.4};
+  model table = {.axes = {{"spin", -1, 1, .count = 0}, {"inclination", 0, 180, .count = 0}}, .kev = 6.4};
   parse_axis("0,0.2,0.4,0.6,0.7,0.8,0.9,0.95,0.98,0.998", &table.axes[0]);
   parse_axis("5:85:17", &table.axes[1]);
   const char *path = NULL;

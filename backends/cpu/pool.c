@@ -277,7 +277,7 @@ cpu_pool *weft_pool_create(int threads) {
     return NULL;
   }
   memset(seats, 0, (size_t)threads * sizeof *seats);
-  *pool = (cpu_pool){.team = {threads, seats},
+  *pool = (cpu_pool){.team = {.size = threads, .seats = seats},
                      .jobs = jobs,
                      .workers = workers,
                      .wake_at = ULONG_MAX,
