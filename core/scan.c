@@ -2,6 +2,7 @@
 #include "algorithms.h"
 
 enum { SELECT_ELEMENTS = 1, SELECT_INDICES };
+enum { SUMS_PER_ITEM = 16 }; /* adding up so many tiles' sums costs a group less than a launch to scan them */
 
 typedef struct {
   const operand *from, *to; /* the same, for a scan in place */
@@ -25,10 +26,10 @@ static weft_status run(weft_stream *stream, const scan_job *job, arena memory) {
   char options[300];
   snprintf(options, sizeof options,
            "-DT=%s -DRESULT=%s -DWIDE=%s -DSELECT=%d -DCOUNTER=%s -DIN_PLACE=%d -DINCLUSIVE=%d -DSTAGED=%d -DITEMS=%d "
-           "-DDEPTH=%d -DWINDOW=%d",
+           "-DDEPTH=%d -DWINDOW=%d -DFEW_TILES=%d",
            dialect_name(job->from->at.type), result.text, dialect_name(wide), job->select,
            job->select ? dialect_name(job->selected->at.type) : "int", job->to == job->from, job->inclusive, staged,
-           items, depth, window);
+           items, depth, window, SUMS_PER_ITEM * items);
   weft_kernel *kernel = weft_builtin_kernel(device, "scan.weft", options, "scan");
 
   const long tiles = WEFT_MAX_OF(weft_divide_up((long)job->count, (long)items * depth), 1);
@@ -41,7 +42,7 @@ static weft_status run(weft_stream *stream, const scan_job *job, arena memory) {
   if (kernel && tiles > 1 && !window) {
     WEFT_TRY(weft_launch(stream, weft_builtin_kernel(device, "scan.weft", options, "sum_tiles"),
                          weft_range(tiles * items), job->count, job->from->span, earlier));
-    WEFT_TRY(weft_scan_in_place(stream, earlier, memory));
+    if (tiles > (long)SUMS_PER_ITEM * items) WEFT_TRY(weft_scan_in_place(stream, earlier, memory));
   }
   weft_arg args[8] = {WEFT_ARG(job->count), WEFT_ARG(job->wants_total), WEFT_ARG(tickets),
                       WEFT_ARG(earlier),    WEFT_ARG(job->from->span),  WEFT_ARG(job->to->span)};

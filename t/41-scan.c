@@ -49,6 +49,16 @@ static void a_scan_of_reals_is_accurate_and_repeats_its_bits(void) {
   }
 }
 
+/* Where groups cannot wait, the tiles' sums are then scanned in turn. */
+static void a_scan_of_thousands_of_tiles(void) {
+  enum { N = 33 << 20 };
+  weft_buffer *x = zeros(WEFT_U32, N);
+  OK(weft_fill(stream, x, 3));
+  OK(weft_exclusive_scan(stream, x, x));
+  const uint32_t *got = download(x);
+  for (uint32_t i = 0; i < N; i++) CHECK(got[i] == 3 * i);
+}
+
 static void selection_keeps_the_order(void) {
   typedef struct {
     int index, twice, thrice;
@@ -93,4 +103,4 @@ static void wrong_arguments_are_refused(void) {
 
 TEST_MAIN(TEST(inclusive_of_i32), TEST(exclusive_of_u32_in_place), TEST(exclusive_of_i8_into_i64),
           TEST(inclusive_of_f64_in_place), TEST(a_scan_of_reals_is_accurate_and_repeats_its_bits),
-          TEST(selection_keeps_the_order), TEST(wrong_arguments_are_refused))
+          TEST(a_scan_of_thousands_of_tiles), TEST(selection_keeps_the_order), TEST(wrong_arguments_are_refused))
