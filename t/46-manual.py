@@ -50,7 +50,7 @@ def test_the_tutorials_sum_is_right():
 
 def test_links_lead_somewhere():
     for page in [tap.SOURCE / "README.md", tap.SOURCE / "examples/README.md", *(tap.SOURCE / "docs").glob("*.md")]:
-        for link in re.findall(r"\]\(([^):#]+)[^):]*\)", page.read_text()):
+        for link in re.findall(r"\]\(([^):# ]+)[^):]*\)", page.read_text()):
             assert (page.parent / link).exists(), f"{page}: {link}"
 
 

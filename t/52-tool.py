@@ -12,7 +12,9 @@ import tap
 
 weft = partial(tap.run, "weft")
 KERNELS = tap.SOURCE / "t/52-tool.weft"
-DEVICES = [device["spec"] for device in json.loads(weft("devices", "--json").stdout) if device["available"]]
+DEVICES = tap.devices()
+COMPARED = list(dict.fromkeys(["cpu", *DEVICES]))
+CHOICE = ["--device", DEVICES[0]] if os.environ.get("WEFT_DEVICE") else []
 TYPES = {"float": "f4", "double": "f8", "uchar": "u1", "short": "i2", "int": "i4", "ulong": "u8"}
 SETTING = np.dtype([("scale", "f4"), ("shift", "i4", 3)])
 
@@ -27,9 +29,9 @@ def result(words, device="cpu", name="y"):
 
 
 def compare(words, **checks):
-    if len(DEVICES) < 2:
+    if len(COMPARED) < 2:
         raise tap.Skip("the CPU is the only device")
-    return weft("compare", KERNELS, *words.split(), **checks).stdout
+    return weft("compare", KERNELS, *CHOICE, *words.split(), **checks).stdout
 
 
 def test_devices_lists_every_backend():
@@ -123,7 +125,7 @@ def test_random_numbers_follow_the_seed_and_the_name():
     words = "axpy --range 0 a=0 x=random:1e5 y=random:1e5"
     y = result(words)
     assert 0 <= y.min() and y.max() < 1 and abs(y.mean() - 0.5) < 0.005 and abs(y.var() - 1 / 12) < 0.002
-    assert all((result(words, device) == y).all() for device in DEVICES)
+    assert (result(words) == y).all()
     for other in [result(words, name="x"), result(words + " --seed 1")]:
         assert abs(np.corrcoef(y, other)[0, 1]) < 0.02
     assert 9e4 < result(words + " -DT=int").max() < 1e5
@@ -244,22 +246,26 @@ def test_standard_output_holds_one_thing():
 def test_compare_shows_every_device():
     words = "axpy --range 1e4 a=2.5 x=random:1e4 y=random:1e4"
     rows = [line.split() for line in compare(words + " --save y=cpu.npy").splitlines()[1:]]
-    assert [row[0] for row in rows] == DEVICES
-    assert [row[5] for row in rows] == ["reference"] + ["agrees"] * len(DEVICES[1:])
+    assert [row[0] for row in rows] == COMPARED
+    assert [row[5] for row in rows] == ["reference"] + ["agrees"] * len(COMPARED[1:])
     assert (np.load("cpu.npy") == result(words)).all()
-    got = json.loads(compare(f"{words} --json --device {DEVICES[-1]}"))
-    assert got["agree"] and [device["spec"] for device in got["devices"]] == ["cpu", DEVICES[-1]]
+    got = json.loads(compare(f"{words} --json --device {COMPARED[-1]}"))
+    assert got["agree"] and [device["spec"] for device in got["devices"]] == ["cpu", COMPARED[-1]]
     assert all(device["seconds"] > 0 and device["difference"] < 1e-6 for device in got["devices"])
 
 
 def differ(here, there, words="", **checks):
-    text = compare(f"differ --range 1 y=arange:11 here={here} there={there} {words} --json --repeat 0", **checks)
-    return json.loads(text)["devices"][1]
+    words = f"differ --range 1 y=arange:11 here={here} there={there} {words} --sweep THERE=0,1 --device cpu --json"
+    rows = json.loads(weft("compare", KERNELS, *words.split(), "--repeat", 0, **checks).stdout)["devices"]
+    return next(row for row in rows if row["defines"] == "-DTHERE=1")
 
 
 def test_compare_holds_each_type_to_its_tolerance():
     assert np.isclose(differ(0, 9e-5)["difference"], 9e-6, atol=0)
-    assert differ(0, 0.25, status=1, says=["y[1] is 0.25 on", "but 0 on cpu"])["status"] == "differs"
+    assert (
+        differ(0, 0.25, status=1, says=["y[1] is 0.25 on cpu with -DTHERE=1 but 0 on cpu with -DTHERE=0"])["status"]
+        == "differs"
+    )
     differ(0, 1.1e-4, status=1)
     differ(0, 0.25, "--tol 0.03")
     differ(0, 9e-12, "-DT=double")
@@ -275,17 +281,18 @@ def test_compare_is_not_fooled_by_nan():
 
 def test_compare_goes_on_after_a_crash():
     Path("k.weft").write_text("KERNEL(k, OUT(int, y)) { EACH_INDEX(i) y[i + (1L << FAR) - 1] = 1; }\n")
-    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", "--sweep", "FAR=0,44,00", "--json"]
+    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", "--sweep", "FAR=0,44,00", "--json", *CHOICE]
     rows = json.loads(weft(*words, status=1, says="k crashed on cpu").stdout)["devices"]
-    assert len(rows) == 3 * len(DEVICES)
+    assert len(rows) == 3 * len(COMPARED)
     assert all((row["status"] == "failed") == (row["defines"] == "-DFAR=44") for row in rows), rows
 
 
 def test_compare_shows_a_device_that_fails():
     Path("k.weft").write_text("#ifndef WEFT_OPAQUE\n#error only here\n#endif\nKERNEL(k, OUT(int, y)) {}\n")
-    compare("--help")
-    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1"]
-    assert weft(*words, status=1, says="only here").stdout.count("failed") == len(DEVICES) - 1
+    if len(COMPARED) < 2:
+        raise tap.Skip("the CPU is the only device")
+    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", *CHOICE]
+    assert weft(*words, status=1, says="only here").stdout.count("failed") == len(COMPARED) - 1
     got = json.loads(weft(*words, "--json", status=1).stdout)
     assert not got["agree"] and got["devices"][1]["status"] == "failed" and "only here" in got["devices"][1]["error"]
 

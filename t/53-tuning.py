@@ -1,8 +1,8 @@
 """The tool's help in tuning: weft compile's reports, and sweeps in weft compare."""
 
 import json
+import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import tap
@@ -24,11 +24,6 @@ KERNEL(greedy, GROUP(256), OUT(int, y), SHARED(int, s, 10000)) {
 
 def report(*words, **options):
     Path("k.weft").write_text(PHASES)
-    done = subprocess.run(
-        [tap.BUILD / "weft", "compile", "k.weft", *words], capture_output=True, text=True, check=False
-    )
-    if "there is no compiler" in done.stderr or "--assembly needs" in done.stderr:
-        raise tap.Skip(done.stderr.strip())
     return tap.run("weft", "compile", "k.weft", *words, **options).stdout
 
 
@@ -54,7 +49,10 @@ def test_f64_is_pointed_out_only_among_f32_parameters():
 
 
 def check_occupancy(target, greedy):
-    kernels = json.loads(report("--json", "--target", target, env={"WEFT_CC": "gcc"}))["kernels"]
+    tap.need_compiler(target)
+    first, again = (report("--json", "--target", target, env={"WEFT_CC": "gcc"}) for _ in range(2))
+    assert again == first, "a vendor's cache must not lose the figures"
+    kernels = json.loads(first)["kernels"]
     assert [kernels[0]["occupancy_percent"], kernels[3]["occupancy_percent"]] == [100, greedy]
     assert kernels[0]["f64_line"] == 2
 
@@ -67,12 +65,23 @@ def test_occupancy_on_amd():
     check_occupancy("gfx90a", 12)  # one group of 4 waves fits 64 KiB, of 32 waves
 
 
+def assembly(target, disassembler):
+    tap.need_compiler(target)
+    if not shutil.which(disassembler):
+        raise tap.Skip(f"{disassembler} is not installed")
+    return report("--assembly", "--target", target)
+
+
 def test_assembly_for_the_cpu():
-    assert "<run_weft_entry_widened>:" in report("--assembly")
+    assert "<run_weft_entry_widened>:" in assembly("cpu", "objdump")
+
+
+def test_assembly_for_nvidia():
+    assert "DMUL" in assembly("sm_90", "nvdisasm")
 
 
 def test_assembly_for_amd():
-    assert "v_mul_f64" in report("--assembly", "--target", "gfx90a")
+    assert "v_mul_f64" in assembly("gfx90a", "llvm-objdump")
 
 
 def test_a_sweep_is_checked_and_ranked_on_each_device():
@@ -81,7 +90,9 @@ def test_a_sweep_is_checked_and_ranked_on_each_device():
           uint s = i | 1;
           for (int k = 0; k < TURNS; k++) s = s * s + 2;
           x[i] = s % 2 + WRONG; } }""")
-    words = ["compare", "k.weft", "k", "--range", 1, "x=zeros:1", "--json"]
+    words = ["compare", "k.weft", "k", "--range", 1, "x=zeros:1", "--json", "--repeat", 3]
+    if os.environ.get("WEFT_DEVICE"):
+        words += ["--device", *tap.devices()]
     done = tap.run("weft", *words, "--sweep", "TURNS=-1,20000000,1", "--sweep", "WRONG=0,1", status=1, says="negative")
     rows = json.loads(done.stdout)["devices"]
     for spec in {row["spec"] for row in rows}:

@@ -33,8 +33,8 @@ typedef struct {
   job work;
   double tolerance; /* NaN for each type's own */
   char *sweep;
-  trial reference; /* the first combination that runs on the CPU */
-  bool has_reference;
+  trial reference;          /* the first combination that runs on the CPU */
+  const row *reference_row; /* NULL until then */
   ledger *shared;
   row *rows; /* shared too */
   size_t count;
@@ -45,15 +45,26 @@ static double tolerance_for(const comparison *test, weft_type type) {
   return type == WEFT_F32 ? 1e-5 : type == WEFT_F64 ? 1e-12 : 0;
 }
 
+typedef struct {
+  char text[64 + WEFT_SWEEP_BYTES];
+} row_name;
+
+static row_name name_of(const row *it) {
+  row_name name;
+  snprintf(name.text, sizeof name.text, "%s%s%s", it->device->spec, *it->defines ? " with " : "", it->defines);
+  return name;
+}
+
 static void explain(const comparison *test, const trial *other, size_t parameter, difference gap) {
-  const char *name = test->work.arguments[parameter].name, *spec = other->device.spec;
+  const char *name = test->work.arguments[parameter].name;
+  const row_name here = name_of(&test->rows[test->shared->next]), there = name_of(test->reference_row);
   const npy_array *expected = &test->reference.results[parameter], *found = &other->results[parameter];
   if (is_struct(expected->type))
-    notify("%s[%zu] has other bytes on %s than on cpu", name, gap.index, spec);
+    notify("%s[%zu] has other bytes on %s than on %s", name, gap.index, here.text, there.text);
   else
-    notify("%s[%zu] is %s on %s but %s on cpu: %.2g of the largest value, where %g is allowed", name, gap.index,
-           show_element(found, gap.index).text, spec, show_element(expected, gap.index).text, gap.relative,
-           tolerance_for(test, expected->type));
+    notify("%s[%zu] is %s on %s but %s on %s: %.2g of the largest value, where %g is allowed", name, gap.index,
+           show_element(found, gap.index).text, here.text, show_element(expected, gap.index).text, there.text,
+           gap.relative, tolerance_for(test, expected->type));
 }
 
 /* Says where each buffer is furthest out of tolerance, and gives the largest relative difference of all. */
@@ -72,7 +83,7 @@ static verdict judge(const comparison *test, const trial *other, double *largest
 
 static void note_failure(row *it, const char *error) {
   snprintf(it->error, sizeof it->error, "%s", error);
-  notify("%s%s%s: %s", it->device->spec, *it->defines ? " with " : "", it->defines, error);
+  notify("%s: %s", name_of(it).text, error);
 }
 
 /* Fills in the next row. It fails only for what is wrong with the command, and not with a device or a combination. */
@@ -88,14 +99,15 @@ static bool try_next(comparison *test) {
   if (ran) {
     it->seconds = outcome.seconds;
     it->gap = 0;
-    it->result = test->has_reference ? judge(test, &outcome, &it->gap) : REFERENCE;
+    it->result = test->reference_row ? judge(test, &outcome, &it->gap) : REFERENCE;
   }
   if (outcome.error) note_failure(it, outcome.error);
-  if (it->result == REFERENCE)
+  if (it->result == REFERENCE) {
     test->reference = outcome;
-  else
+    test->reference_row = it;
+  } else {
     trial_free(&outcome, &test->work);
-  test->has_reference |= ran;
+  }
   if (!ran && !*it->error) return false;
   test->shared->next++;
   return true;
@@ -114,7 +126,7 @@ static bool try_until_failure(void *context) {
 /* This process keeps the reference, and loads no driver. All else runs where a crash costs one row. */
 static bool try_all(comparison *test) {
   size_t *next = &test->shared->next;
-  while (!test->has_reference)
+  while (!test->reference_row)
     if (*next == test->count || test->rows[*next].device != test->rows->device || !try_next(test)) return false;
   while (*next < test->count) {
     if (isolate(try_until_failure, test) || *next == test->count) continue;
@@ -171,16 +183,23 @@ static void warn_of_nan(const comparison *test) {
   }
 }
 
+static bool add_device(ledger *shared, const char *spec) {
+  weft_traits traits;
+  if (!read_traits(spec, &traits)) return complain_weft();
+  if (!shared->device_count || strcmp(traits.info.spec, shared->devices->spec) != 0)
+    shared->devices[shared->device_count++] = traits.info;
+  return true;
+}
+
 /* The CPU, and then --device or all others. */
 static bool choose_devices(void *context) {
   const comparison *test = context;
-  weft_traits only;
-  if (test->work.line.device && !read_traits(test->work.line.device, &only)) return complain_weft();
+  if (test->work.line.device)
+    return add_device(test->shared, "cpu") && add_device(test->shared, test->work.line.device);
   size_t count;
   weft_device_info *list = list_devices(&count);
   for (size_t i = 0; list && i < count && test->shared->device_count < MOST_DEVICES; i++)
-    if (!i || (list[i].available && (!test->work.line.device || strcmp(list[i].spec, only.info.spec) == 0)))
-      test->shared->devices[test->shared->device_count++] = list[i];
+    if (!i || list[i].available) test->shared->devices[test->shared->device_count++] = list[i];
   free(list);
   return test->shared->device_count;
 }

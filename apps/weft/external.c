@@ -37,8 +37,11 @@ static bool start(const char *purpose, const char *const *words, FILE *output, F
 bool run_external(const char *purpose, const char *const *words, FILE *output) {
   pid_t child;
   int outcome = 0;
-  return start(purpose, words, output, stderr, &child) &&
-         ((waitpid(child, &outcome, 0) == child && outcome == 0) || complain("%s failed", words[0]));
+  if (!start(purpose, words, output, stderr, &child)) return false;
+  const bool ended = waitpid(child, &outcome, 0) == child;
+  /* A reader such as `head` has seen enough, which is nothing to complain of. */
+  if (ended && WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGPIPE) raise(SIGPIPE);
+  return (ended && outcome == 0) || complain("%s failed", words[0]);
 }
 
 static bool ends_within(pid_t child, double seconds, bool heeds_interrupt, int *status) {
