@@ -149,11 +149,13 @@ static bool compile(engine *it) {
 }
 
 engine *engine_create(weft_device *device, const model *system, const engine_request *request) {
+  const domain *own = &system->own;
   engine *it = allocate(1, sizeof *it);
   if (!it) return NULL;
   it->system = system;
   it->request = *request;
   it->device = device;
+  it->corner = (site_name){(uint32_t)own->first[1] * (uint32_t)line_sites(&own->window), (uint32_t)own->first[2]};
   it->stream = weft_stream_create(device);
   if (format_choose(it) && compile(it) && upload(it)) return it;
   engine_free(it);

@@ -27,6 +27,7 @@ struct engine {
   layout plan;
   features built;
   schedule all_atoms;
+  site_name corner; /* of the window's first site */
   pass everything, *colours;
 
   weft_device *device;

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/program.h"
@@ -91,37 +92,60 @@ static row_range rows_of(const pass *of, int role) {
   return (row_range){of->list, of->starts[role], of->starts[role + 1] - of->starts[role]};
 }
 
-static site_name corner_of(const engine *it) {
-  const domain *own = &it->system->own;
-  return (site_name){(uint32_t)own->first[1] * (uint32_t)line_sites(&own->window), (uint32_t)own->first[2]};
+typedef struct {
+  weft_arg items[24];
+  size_t count;
+} argument_list;
+
+static void add_arguments(argument_list *to, const weft_arg *more, size_t count) {
+  memcpy(to->items + to->count, more, count * sizeof *more);
+  to->count += count;
+}
+#define ADD(to, ...) add_arguments(to, (weft_arg[]){__VA_ARGS__}, COUNT_OF(((weft_arg[]){__VA_ARGS__})))
+
+static void add_buffers(argument_list *to, weft_buffer *const *buffers, size_t count) {
+  for (size_t i = 0; i < count; i++) to->items[to->count++] = weft_arg_buffer(buffers[i]);
+}
+#define ADD_BUFFERS(to, ...) add_buffers(to, (weft_buffer *[]){__VA_ARGS__}, COUNT_OF(((weft_buffer *[]){__VA_ARGS__})))
+
+/* The kernels' SYSTEM_PARAMETERS. */
+static void add_system(argument_list *to, const engine *it, row_range span) {
+  const size_t tiles = (size_t)it->plan.shape.tiles;
+  if (it->built.has_tiles) ADD(to, weft_arg_span(weft_slice(span.list->tiles, span.first * tiles, span.count * tiles)));
+  if (it->plan.has_images)
+    ADD(to, weft_arg_span(weft_slice(span.list->image_rows, span.first, span.count + 1)),
+        weft_arg_buffer(span.list->images));
+  if (!it->plan.unrolled) ADD_BUFFERS(to, it->rows, it->neighbours, it->classes, it->couplings, it->numbers);
+  if (it->built.mapped) ADD_BUFFERS(to, it->species);
+  if (it->built.has_axes) ADD_BUFFERS(to, it->axes);
+  ADD_BUFFERS(to, it->conditions, it->clock);
+  ADD(to, weft_struct(&it->corner));
 }
 
-/* Launches a kernel that starts with SYSTEM_PARAMETERS, whose groups each take so many of the rows. */
-#define LAUNCH_ON_ATOMS(it, name, span, each, ...)                                                                    \
-  do {                                                                                                                \
-    const size_t tiles = (size_t)(it)->plan.shape.tiles;                                                              \
-    const site_name corner = corner_of(it);                                                                           \
-    if (!(span).count) break;                                                                                         \
-    weft_launch((it)->stream, weft_module_kernel((it)->module, name),                                                 \
-                weft_range((span).count / (each) * (it)->plan.shape.tile, tiles, (it)->facts.replicas),               \
-                weft_slice((span).list->tiles, (span).first *tiles, (span).count *tiles),                             \
-                weft_slice((span).list->image_rows, (span).first, (span).count + 1), (span).list->images, (it)->rows, \
-                (it)->neighbours, (it)->classes, (it)->couplings, (it)->species, (it)->numbers, (it)->axes,           \
-                (it)->conditions, (it)->clock, weft_struct(&corner), __VA_ARGS__);                                    \
-  } while (0)
+static void launch_groups(engine *it, const char *name, size_t groups, const argument_list *arguments) {
+  weft_launch_args(it->stream, weft_module_kernel(it->module, name),
+                   weft_range(groups * it->plan.shape.tile, it->plan.shape.tiles, it->facts.replicas), arguments->count,
+                   arguments->items);
+}
 
 typedef enum { PREDICT, CORRECT, TRY_COLOUR } update;
 
 static void launch_update(engine *it, update kind, row_range span, int steps_ahead) {
+  static const char *const names[] = {"predict", "correct", "try_colour"};
   const run_settings *run = &it->system->all->run;
-  if (kind == TRY_COLOUR)
-    LAUNCH_ON_ATOMS(it, "try_colour", span, 1, run->seed, it->request.spacing, steps_ahead, it->self_couplings,
-                    it->spins, it->walkers);
-  else
-    LAUNCH_ON_ATOMS(it, kind == PREDICT ? "predict" : "correct", span, it->plan.joined ? it->plan.bases : 1, run->seed,
-                    it->request.spacing, steps_ahead, GYROMAGNETIC_RATIO * run->time_step,
-                    kind == PREDICT ? it->spins : it->predicted, kind == PREDICT ? it->predicted : it->spins,
-                    it->noise);
+  if (!span.count) return;
+  argument_list list = {0};
+  add_system(&list, it, span);
+  ADD(&list, weft_arg_int(run->seed), weft_arg_int(it->request.spacing), weft_arg_int(steps_ahead));
+  if (kind == TRY_COLOUR) {
+    if (it->built.has_self_bonds) ADD_BUFFERS(&list, it->self_couplings);
+    ADD_BUFFERS(&list, it->spins, it->walkers);
+  } else {
+    if (it->built.keeps_noise) ADD_BUFFERS(&list, it->noise);
+    ADD(&list, weft_arg_real(GYROMAGNETIC_RATIO * run->time_step));
+    ADD_BUFFERS(&list, kind == PREDICT ? it->spins : it->predicted, kind == PREDICT ? it->predicted : it->spins);
+  }
+  launch_groups(it, names[kind], span.count / (kind != TRY_COLOUR && it->plan.joined ? it->plan.bases : 1), &list);
 }
 
 /* The edge goes first, and its new spins travel while the inner atoms are worked on. */
@@ -167,7 +191,10 @@ static bool queue_sweep(engine *it, int steps_ahead) {
 
 static void queue_sample(engine *it) {
   const row_range all = {&it->whole, 0, it->all_atoms.rows};
-  LAUNCH_ON_ATOMS(it, "measure", all, 1, all.count, it->spins, it->partials);
+  argument_list list = {0};
+  add_system(&list, it, all);
+  ADD(&list, weft_arg_uint(all.count), weft_arg_buffer(it->spins), weft_arg_buffer(it->partials));
+  launch_groups(it, "measure", all.count, &list);
   weft_launch(it->stream, weft_module_kernel(it->module, "total"), weft_range(TOTAL_GROUP, sample_size(it)), it->clock,
               all.count, it->partials, it->samples);
 }

@@ -8,7 +8,7 @@
 typedef struct {
   weft_type real, wide, species_index; /* of spins, of their sums, and of the map of species */
   bool uses[METHODS];
-  bool hot, keeps_noise, mapped, has_axes, has_self_bonds;
+  bool hot, keeps_noise, mapped, has_tiles, has_axes, has_self_bonds;
 } features;
 
 features features_choose(const layout *plan, const weft_traits *traits, weft_type precision);

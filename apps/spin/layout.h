@@ -21,9 +21,9 @@ typedef struct {
   int list;        /* even a full lattice takes its tiles from a list, which lets `block` order them */
   int keep;        /* the corrector reads the predictor's noise and does not draw it again */
   int reverse;     /* the corrector goes through the atoms backwards */
-  int ahead;       /* if not 0, an unrolled stencil's groups are one tile, and prefetch for the one so far ahead */
-  int waste;       /* slots for each atom beyond which a matrix is faster than the stencil */
-  int block[3];    /* cells in the blocks that are worked through one by one, for the caches' sake */
+  int ahead;    /* if not 0, an unrolled stencil's groups are one tile or run, and prefetch for the one so far ahead */
+  int waste;    /* slots for each atom beyond which a matrix is faster than the stencil */
+  int block[3]; /* cells in the blocks that are worked through one by one, for the caches' sake */
 } tuning;
 
 /* The best known shape for a device and a system, changed by `overrides`: NULL or "NAME=N,NAME=N". */

@@ -45,9 +45,10 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system
   const int64_t atoms = system->atoms.atoms / rank_count();
   /* A GPU with a wave or two for each scheduler waits on latencies; beyond that, on its caches. */
   const bool busy = atoms * replicas > (int64_t)traits->units * 2048;
-  const bool uncached = atoms > 200000;
-  /* On the CPU short rows suit the first cache, and long ones spare Monte Carlo its shared count of rejections. */
-  const bool steps_in_cache = !uncached && system->all->run.method == METHOD_HEUN;
+  const bool uncached = atoms > 200000, is_heun = system->all->run.method == METHOD_HEUN;
+  /* On the CPU short rows suit the first cache, and long ones spare Monte Carlo its shared count of rejections. A run
+   * of tiles would take in the gaps of a particle or of a colour. */
+  const bool runs = is_heun && atoms >= 256 && system->atoms.atoms > system->atoms.sites / 10 * 9;
   if (traits->info.is_gpu)
     *shape = (tuning){.tile = 32,
                       .tiles = busy ? 8 : 4,
@@ -61,8 +62,11 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system
                       .block = {WHOLE_AXIS, WHOLE_AXIS, WHOLE_AXIS}};
   else
     *shape = (tuning){.tile = 16,
-                      .tiles = (int)MIN(steps_in_cache ? 4 : 12, 2 + atoms / 128),
-                      .ahead = uncached ? 3 : 0,
+                      .tiles = (int)MIN(runs || (is_heun && !uncached) ? 4 : 12, 2 + atoms / 128),
+                      .ahead = !uncached ? 0
+                               : runs    ? 1
+                                         : 3,
+                      .run = runs,
                       .staged = 1,
                       .waste = 3,
                       .unroll = 128,

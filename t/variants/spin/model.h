@@ -28,6 +28,8 @@
 #define MARGIN 0
 #define SLOTS 2144
 #define WRAPPED_AXES 7
+#define HAS_TILES 1
+#define HAS_BONDS 0
 #define HAS_IMAGES 0
 #define SPECIES 2
 #define MAPPED 1
