@@ -14,7 +14,7 @@ import cases  # noqa: E402 - found through the line above
 def test_the_benchmark_checks_its_cases():
     for device in tap.devices(quick=True):
         for precision in ("f64", "f32"):
-            words = ["--bench", "tiny", "--device", device, "--precision", precision, "--scale", 1000]
+            words = ["--bench", "tiny", "--device", device, "--precision", precision, "--scale", 100]
             assert tap.run("weft-spin", *words).stdout.count(" right ") == 4
 
 
