@@ -25,9 +25,7 @@ enum {
   SERIAL_HOP_ROWS = 200 /* the same in rows */
 };
 
-typedef struct {
-  int32_t at[AXES + 1];
-} point;
+typedef int32_t point __attribute__((vector_size((AXES + 1) * sizeof(int32_t))));
 
 /* A box, or a part of one that is too large. Small pieces of one level then share a tile. */
 typedef struct {
@@ -78,25 +76,25 @@ static int find_far_magnitude(const ordered_pattern *a) {
 }
 
 static inline point beyond(point least, point from, point stride) {
-  for (int axis = 0; axis <= AXES; axis++) least.at[axis] = MAX(least.at[axis], from.at[axis] + stride.at[axis]);
-  return least;
+  const point next = from + stride, is_greater = next > least;
+  return (next & is_greater) | (least & ~is_greater);
 }
 
 /* Finds the levels of the line that starts at `first`, and the least place for its start. Gives the line's end. */
 static int32_t measure_line(const ordered_pattern *a, const point *strides, point *points, int32_t first,
                             point *start) {
   const int32_t *starts = a->starts, *columns = a->columns, *diagonals = a->diagonals;
-  point least = {{0}};
+  point least = {0};
   int32_t row = first;
   do {
     point here = points[row];
     for (int32_t entry = starts[row], diagonal = diagonals[row]; entry < diagonal; entry++)
       here = beyond(here, points[columns[entry]], strides[magnitude(row - columns[entry])]);
     points[row] = here;
-    least = beyond(least, here, (point){{first - row}});
+    least = beyond(least, here, (point){first - row});
     row++;
   } while (row < a->rows && diagonals[row] > starts[row] && columns[diagonals[row] - 1] == row - 1);
-  if (least.at[0] == 0) least.at[0] = ORIGIN;
+  if (least[0] == 0) least[0] = ORIGIN;
   *start = least;
   return row;
 }
@@ -105,34 +103,35 @@ static void place_rows(workshop *shop) {
   const ordered_pattern *a = shop->a;
   const int32_t *ends = a->ends, *columns = a->columns, *diagonals = a->diagonals;
   const int far = find_far_magnitude(a);
-  point strides[MAGNITUDES], *points = shop->points, extent = {{0}}, start;
-  for (int bits = 0; bits < MAGNITUDES; bits++)
-    strides[bits] = (point){{bits == 0, bits && bits < far, bits >= far, 1}};
+  point strides[MAGNITUDES], *points = shop->points, extent = {0}, start;
+  for (int bits = 0; bits < MAGNITUDES; bits++) strides[bits] = (point){bits == 0, bits && bits < far, bits >= far, 1};
+  const point level_only = {0, 0, 0, -1};
   shop->leftmost = ORIGIN;
   for (int32_t row = 0; row < a->rows;) {
-    const int32_t first = row, end = measure_line(a, strides, points, first, &start);
-    shop->leftmost = MIN(shop->leftmost, start.at[0]);
+    const int32_t end = measure_line(a, strides, points, row, &start);
+    shop->leftmost = MIN(shop->leftmost, start[0]);
     for (; row < end; row++) {
-      const point here = {{start.at[0] + (row - first), start.at[1], start.at[2], points[row].at[LEVEL]}};
+      const point here = (start & ~level_only) | (points[row] & level_only);
+      start += (point){1};
       points[row] = here;
       for (int32_t entry = ends[row] - 1; entry > diagonals[row] && columns[entry] >= end; entry--)
         points[columns[entry]] = beyond(points[columns[entry]], here, strides[magnitude(columns[entry] - row)]);
     }
-    extent = beyond(extent, points[end - 1], (point){{0}});
+    extent = beyond(extent, points[end - 1], (point){0});
   }
-  extent.at[0] -= shop->leftmost;
+  extent[0] -= shop->leftmost;
   shop->extent = extent;
 }
 
 static double count_boxes(const workshop *shop, const int *bits) {
   double count = 1;
-  for (int axis = 0; axis < AXES; axis++) count *= (shop->extent.at[axis] >> bits[axis]) + 1;
+  for (int axis = 0; axis < AXES; axis++) count *= (shop->extent[axis] >> bits[axis]) + 1;
   return count;
 }
 
 /* Sides are powers of two. They double in turn until a box fills a tile, and there are no more boxes than rows. */
 static int32_t key_by_boxes(workshop *shop) {
-  const int32_t *extent = shop->extent.at;
+  const point extent = shop->extent;
   int bits[AXES] = {0}, left = magnitude(shop->goal.tile_rows);
   for (; !shop->goal.is_wide && left > 0 && bits[0] < SERIAL_RUN_BITS && extent[0] >> bits[0]; left--) bits[0]++;
   while (count_boxes(shop, bits) > (left > 0 ? 1 : shop->a->rows)) {
@@ -144,7 +143,7 @@ static int32_t key_by_boxes(workshop *shop) {
   }
   const int32_t across = (extent[0] >> bits[0]) + 1, along = (extent[1] >> bits[1]) + 1;
   for (int32_t row = 0, rows = shop->a->rows; row < rows; row++) {
-    const int32_t *at = shop->points[row].at;
+    const point at = shop->points[row];
     shop->keys[row] =
         ((at[2] >> bits[2]) * along + (at[1] >> bits[1])) * across + ((at[0] - shop->leftmost) >> bits[0]);
   }
@@ -152,8 +151,8 @@ static int32_t key_by_boxes(workshop *shop) {
 }
 
 static int32_t key_by_levels(workshop *shop) {
-  for (int32_t row = 0; row < shop->a->rows; row++) shop->keys[row] = shop->points[row].at[LEVEL];
-  return shop->extent.at[LEVEL] + 1;
+  for (int32_t row = 0; row < shop->a->rows; row++) shop->keys[row] = shop->points[row][LEVEL];
+  return shop->extent[LEVEL] + 1;
 }
 
 static int32_t key_all_alike(workshop *shop) {
@@ -268,7 +267,7 @@ static bool estimate(const workshop *shop, double *time) {
  * which is taken to double a processor's time. */
 static bool choose_pieces(workshop *shop) {
   const tiling_goal goal = shop->goal;
-  const double rows = shop->a->rows, row_levels = shop->extent.at[LEVEL] + 1;
+  const double rows = shop->a->rows, row_levels = shop->extent[LEVEL] + 1;
   const double by_levels =
       goal.is_wide ? row_levels * (WIDE_HOP_STEPS + 1) : 2 * rows / goal.threads + row_levels * SERIAL_HOP_ROWS;
   double by_boxes;
@@ -340,7 +339,7 @@ static bool make_tiles(workshop *shop, tiling *plan) {
     pack(shop, by_level, plan);
     for (int backward = 0; backward < 2; backward++) set_gates(plan, shop->a, backward, by_level);
     plan->level_count = shop->level_count;
-    plan->row_levels = shop->extent.at[LEVEL] + 1;
+    plan->row_levels = shop->extent[LEVEL] + 1;
   }
   free(by_level);
   free(starts);
