@@ -1,6 +1,7 @@
 """weft-geodesic rays: fates and hits against reference values, in each metric, and its answers to bad input."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import geodesics
@@ -82,9 +83,10 @@ def test_each_metric_against_another_solver():
         (geodesics.johannsen(a, 1, 2, 3, 4), "johannsen", "alpha13=1", "alpha22=2", "alpha52=3", "epsilon3=4"),
         (geodesics.kerr_like(a, lambda r: 2 * r**4 / (r**3 + 0.216)), EXAMPLES / "hayward.weft", "core=0.6"),
     ]
-    for components, name, *settings in cases:
+
+    def check(device, components, name, *settings):
         words = ["--metric", name, "--distance", distance, "--disc", "isco:14", *(f"--set={s}" for s in settings)]
-        rows = trace([(a, inclination, *ray) for ray in zip(alpha, beta)], *words)
+        rows = trace([(a, inclination, *ray) for ray in zip(alpha, beta)], *words, device=device)
         assert set(fates(rows)) == {"disc", "escape"}, name
         wanted = geodesics.follow(components, inclination, alpha, beta, column(rows, "t"), distance)
         close([column(rows, name) for name in ("r", "theta", "phi")], wanted, 1e-5)
@@ -92,6 +94,11 @@ def test_each_metric_against_another_solver():
         close(column(rows, "theta")[hits], np.pi / 2, 1e-9)
         momentum = -alpha[hits] * np.sin(np.radians(inclination))
         close(column(rows, "g")[hits], geodesics.orbit_redshift(components, r[hits], momentum), 1e-10)
+
+    # Each metric takes seconds to compile.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for job in [pool.submit(check, device, *case) for device in tap.devices(quick=True) for case in cases]:
+            job.result()
 
 
 def test_a_horizon_that_is_no_sphere_catches_its_rays():
@@ -151,8 +158,13 @@ def test_f32_reaches_the_horizon():
 
 
 def test_paths_run_from_the_observer_to_the_end():
+    for device in tap.devices(quick=True):
+        check_paths(device)
+
+
+def check_paths(device):
     words = (*NO_DISC, "--paths", "paths.csv", "--path-points", 50, "--plot", "fan.svg")
-    rows = trace([(0, 90, 6, 0), (0.9, 30, 1, 1)], *words)
+    rows = trace([(0, 90, 6, 0), (0.9, 30, 1, 1)], *words, device=device)
     points = read_csv(Path("paths.csv").read_text())
     assert [point["ray"] for point in points] == ["1"] * 50 + ["2"] * 50 and "horizon" in Path("fan.svg").read_text()
     for row, own in zip(rows, (points[:50], points[50:])):

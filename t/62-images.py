@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -108,8 +109,8 @@ def test_a_failed_pixel_is_not_a_dark_one():
 
 
 def test_the_eht_fluxes():
-    for number, wanted in enumerate(EHT_JANSKYS, 1):
-        found = summary("image", "--medium", f"eht{number}", "--size", 128, "-o", "eht.fits")
+    for device, (number, wanted) in product(tap.devices(quick=True), enumerate(EHT_JANSKYS, 1)):
+        found = summary("image", "--medium", f"eht{number}", "--size", 128, "-o", "eht.fits", device=device)
         assert abs(found["flux_jy"] / wanted - 1) < 0.02, number
     first = read_fits("eht.fits")[0]
     assert first.header["BUNIT"] == "Jy/pixel" and abs(first.data.sum() / found["flux_jy"] - 1) < 1e-9

@@ -50,11 +50,12 @@ def growth():
 
 
 def test_a_million_pendulums_have_the_exact_moments():
-    found = summary("pendulum", "--samples", "1e6", "--t-end", 100, "--precision", "f32", "--quantiles", "none")
-    assert found["statuses"]["done"] == found["count"] == 10**6
-    assert (np.abs(found["mean"] - MEAN) < 4 * DEVIATION / 1e3).all()
-    # These distributions are flatter than a normal one, whose deviation has a standard error of s / sqrt(2 n).
-    assert (np.abs(found["std"] - DEVIATION) < 4 * DEVIATION / 2**0.5 / 1e3).all()
+    for device in tap.devices(quick=True):
+        found = summary("pendulum", "--samples", "1e6", "--precision", "f32", "--quantiles", "none", device=device)
+        assert found["statuses"]["done"] == found["count"] == 10**6 and found["t"] == 100
+        assert (np.abs(found["mean"] - MEAN) < 4 * DEVIATION / 1e3).all()
+        # These distributions are flatter than a normal one, whose deviation has a standard error of s / sqrt(2 n).
+        assert (np.abs(found["std"] - DEVIATION) < 4 * DEVIATION / 2**0.5 / 1e3).all()
 
 
 def test_the_nominal_runs():

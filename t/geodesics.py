@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from pathlib import Path
 
 import numpy as np
 import tap
@@ -30,8 +29,8 @@ def column(rows, name):
 
 def trace(rays, *words, **checks):
     """Gives the rows for tuples of spin, inclination, alpha and beta."""
-    Path("rays.csv").write_text("\n".join([INPUTS, *(",".join(map(str, ray)) for ray in rays)]) + "\n")
-    return read_csv(geodesic("rays", "rays.csv", *words, **checks).stdout)
+    text = "\n".join([INPUTS, *(",".join(map(str, ray)) for ray in rays)]) + "\n"
+    return read_csv(geodesic("rays", "-", *words, input=text, **checks).stdout)
 
 
 def kerr_like(a, mass_term):
