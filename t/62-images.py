@@ -5,38 +5,11 @@ import shutil
 import signal
 import subprocess
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import tap
-from geodesics import EXAMPLES, column, geodesic, read_csv, summary, trace
-
-EHT_JANSKYS = [1.6465, 1.4360, 0.4418, 0.2710, 0.0255]
-
-
-def read_fits(path):
-    return tap.need("astropy.io.fits").open(path, memmap=False, lazy_load_hdus=False, checksum=True)
-
-
-def image(*words, **checks):
-    geodesic("image", *words, "-o", "image.fits", **checks)
-    return {part.name: part.data for part in read_fits("image.fits")}
-
-
-def test_the_isco_and_the_horizon_follow_from_the_metric():
-    for spin, words, isco in [
-        (0, [], 6),
-        (0.9, [], 2.32088304176),
-        (0.998, [], 1.23697065518),
-        (-0.998, [], 8.99437445480),
-        (-1, [], 9),
-        (0.998, ["--metric", "johannsen", "--set", "alpha13=1"], 2.8482863128),
-        (0.998, ["--metric", "johannsen", "--set", "alpha22=1"], 1.1306596884),
-    ]:
-        found = summary("image", "--size", 16, "--spin", spin, *words)
-        assert abs(found["isco"] - isco) < 1e-9 and abs(found["horizon"] - 1 - np.sqrt(1 - spin**2)) < 1e-7, found
-    assert abs(summary("image", "--size", 64, "--spin", 1, "--field", 12)["isco"] - 1) < 2e-3
+from geodesics import column, geodesic, image, read_csv, read_fits, summary, trace
 
 
 def test_pixels_are_the_rays_that_the_coordinates_name():
@@ -106,32 +79,6 @@ def test_a_failed_pixel_is_not_a_dark_one():
     planes = image("--size", 20, "--max-steps", 10, status=1, says="too_many_steps")
     failed = np.isnan(planes["SHADOW"])
     assert 0 < failed.sum() < 400 and all(np.isnan(plane[failed]).all() for plane in planes.values())
-
-
-def test_the_eht_fluxes():
-    for device, (number, wanted) in product(tap.devices(quick=True), enumerate(EHT_JANSKYS, 1)):
-        found = summary("image", "--medium", f"eht{number}", "--size", 128, "-o", "eht.fits", device=device)
-        assert abs(found["flux_jy"] / wanted - 1) < 0.02, number
-    first = read_fits("eht.fits")[0]
-    assert first.header["BUNIT"] == "Jy/pixel" and abs(first.data.sum() / found["flux_jy"] - 1) < 1e-9
-    assert abs(first.header["CDELT1A"] * 3.6e9 * 128 / 30 - 5.156) < 1e-3  # microarcseconds of GM / c^2
-
-
-def test_a_medium_of_ones_own_follows_the_law_of_transfer():
-    """Far from the hole a ray along a uniform ball's chord L gains (j / a) (1 - exp(-a L)), but for the redshift."""
-    Path("ball.weft").write_text(
-        "#define MEDIUM_UNIT 1e-18\n"
-        "FUNCTION real medium_rotation(real r, real u, real sin2) { return 0; }\n"
-        "FUNCTION coefficients medium_at(real r, real u, real sin2, real hertz) {\n"
-        "  const real density = 1 / (1 + pow(r / 1e5, 200));\n"
-        "  return (coefficients){3 * density, 20 * density};\n"
-        "}\n"
-    )
-    words = ("--medium", "ball.weft", "--spin", 0, "--size", 1, "--field", 1, "--centre", "6e4,0", "--distance", 1e6)
-    length, parsec = 4.063e6 * 1.476625e5, 3.0856776e18
-    wanted = 3 / 20 * (1 - np.exp(-20e-18 * 1.6e5 * length)) * (length / (7778 * parsec)) ** 2 / 1e-23
-    assert abs(summary("image", *words)["flux_jy"] / wanted - 1) < 1e-3
-    assert summary("image", "--medium", EXAMPLES / "torus.weft", "--size", 24, "--precision", "f32")["flux_jy"] > 0
 
 
 def test_the_edges_of_a_line():

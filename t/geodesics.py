@@ -3,10 +3,13 @@
 import csv
 import io
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import tap
 
+NO_DISC = ("--disc", "none")
 EXAMPLES = tap.SOURCE / "examples/geodesic"
 INPUTS = "spin,inclination_deg,alpha,beta"
 
@@ -31,6 +34,29 @@ def trace(rays, *words, **checks):
     """Gives the rows for tuples of spin, inclination, alpha and beta."""
     text = "\n".join([INPUTS, *(",".join(map(str, ray)) for ray in rays)]) + "\n"
     return read_csv(geodesic("rays", "-", *words, input=text, **checks).stdout)
+
+
+def fates(rows):
+    return [row["fate"] for row in rows]
+
+
+def close(got, wanted, tolerance):
+    np.testing.assert_allclose(got, wanted, rtol=0, atol=tolerance)
+
+
+def read_fits(path):
+    return tap.need("astropy.io.fits").open(path, memmap=False, lazy_load_hdus=False, checksum=True)
+
+
+def image(*words, **checks):
+    geodesic("image", *words, "-o", "image.fits", **checks)
+    return {part.name: part.data for part in read_fits("image.fits")}
+
+
+def side_by_side(function, cases):
+    """For cases that each take seconds to compile."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(lambda case: function(*case), cases))
 
 
 def kerr_like(a, mass_term):

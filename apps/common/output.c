@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -107,7 +108,7 @@ static char *make_unique_folder(const output *file) {
   return NULL;
 }
 
-static bool make_temporary(output *file) {
+static bool make_and_list(output *file) {
   char *folder = file->target ? claim_usual_folder(file) : NULL;
   if (!folder) folder = make_unique_folder(file);
   /* Where locks hold on one node only, the name keeps a run from committing another's file. */
@@ -120,6 +121,16 @@ static bool make_temporary(output *file) {
   file->temporary = (scratch){.folder = folder, .file = path};
   scratch_list(&file->temporary);
   return true;
+}
+
+/* A signal that came before the folder was listed would leave it behind. */
+static bool make_temporary(output *file) {
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  const bool made = make_and_list(file);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return made;
 }
 
 static bool prepare(output *file, bool by_name) {

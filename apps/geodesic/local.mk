@@ -1,8 +1,9 @@
 # weft-geodesic. All but its commands is a library, which the benchmark links too.
+GEODESIC_TESTS = t/61-rays.py t/62-images.py t/64-rays-ranks.py t/67-metrics.py t/68-media.py
 if BUILD_GEODESIC
 bin_PROGRAMS += weft-geodesic
 noinst_LTLIBRARIES += apps/geodesic/libgeodesic.la
-TESTS += t/61-rays.py t/62-images.py t/64-rays-ranks.py
+TESTS += $(GEODESIC_TESTS)
 if BUILD_ENSEMBLE
 TESTS += t/66-stepper-kernels.py
 endif
@@ -40,4 +41,4 @@ apps/geodesic/embedded.c: $(GEODESIC_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/geodesic && \
 	  $(EMBED) geodesic_kernels $(srcdir)/kernels/geodesic $(GEODESIC_KERNELS:kernels/geodesic/%=%) >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += $(GEODESIC_KERNELS) t/61-rays.py t/62-images.py t/64-rays-ranks.py t/66-stepper-kernels.py t/geodesics.py
+EXTRA_DIST += $(GEODESIC_KERNELS) $(GEODESIC_TESTS) t/66-stepper-kernels.py t/geodesics.py
