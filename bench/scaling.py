@@ -38,6 +38,10 @@ LOADS: list[Load] = [
     # weft-geodesic and weft-ensemble
     #
     # weft-spin
+    Load("weft-spin, 2 million atoms of a bar", 102e-6, halo_bytes=960e3, exchanges=2, hidden=0.98),
+    Load(
+        "weft-spin, 100 million atoms of a cube", 5.2e-3, halo_bytes=2 * 24 * 4 * 3719 * 116, exchanges=2, hidden=0.96
+    ),
     #
     # weft-mpm
     #

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +40,10 @@ def tensor_cell() -> str:
     return "\n".join(["3 3 3", "1 0 0", "0 1 0", "0 0 1", "2", "0 0 0 0", "1 .5 .5 .5", "16 tensorial", *lines, ""])
 
 
-def write_case(folder: Path, case: str, steps: int, integrator: str = "llg-heun") -> None:
-    """All are bcc at 300 K. The small one has 31,250 atoms, the huge one 100 million, and the rest about 2 million."""
-    cells = {"small": 25, "particle": 126, "hollow": 300, "huge": 369}.get(case, 100)
+def write_case(folder: Path, case: str, steps: int, integrator: str = "llg-heun", cells: int = 0) -> None:
+    """All are bcc at 300 K. The small one has 31,250 atoms, the huge one 100 million, and the rest about 2 million,
+    unless `cells` gives the edge of the box."""
+    cells = cells or {"small": 25, "particle": 126, "hollow": 300, "huge": 369}.get(case, 100)
     lines = ["create:crystal-structure = bcc", "dimensions:unit-cell-size = 3", f"dimensions:system-size = {3 * cells}"]
     materials = IRON
     if case in ("particle", "hollow"):
@@ -63,8 +65,9 @@ def write_case(folder: Path, case: str, steps: int, integrator: str = "llg-heun"
     (folder / "system.mat").write_text(materials)
 
 
-def run(program: str, folder: Path, *options: str) -> dict[str, Any]:
-    done = subprocess.run([program, "--json", *options], cwd=folder, capture_output=True, text=True, check=False)
+def run(program: str, folder: Path, *options: str, launcher: Sequence[str] = ()) -> dict[str, Any]:
+    command = [*launcher, program, "--json", *options]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(done.stderr.strip())
     return json.loads(done.stdout)
