@@ -46,6 +46,7 @@ LOADS: list[Load] = [
     # weft-mpm
     #
     # weft-ilu
+    Load("weft-ilu, BiCGSTAB on 100^3 cells of 3x3", 1.58e-3, halo_bytes=2 * 480e3, exchanges=2 + 4, sums=4),
 ]
 COUNTS = [2, 8, 64, 1024]
 

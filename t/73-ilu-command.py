@@ -113,6 +113,7 @@ def test_bad_files_name_their_line_and_cause():
     symmetric = BANNER.replace("general", "symmetric")
     cases = [
         ("", "line 1: the file ends before"),
+        ("Some prose\n" * 11 + clean, "line 11: 'Some' is not a number of rows"),
         (clean[: clean.rindex("4 4 6")], "line 13: the file is cut short: it has 11 of the 12 entries that line 2"),
         (clean[:-3], "line 14: the file is cut short"),
         (gzip.compress(clean.encode())[:-12], "the compressed data is cut short"),

@@ -10,7 +10,7 @@
 
 #include "decimal.h"
 
-enum { SHOWN = 40 };
+enum { SHOWN = 40, MOST_TITLES = 10 };
 
 /* ---- Words ---- */
 
@@ -177,9 +177,10 @@ static bool read_sizes(market_reader *in) {
 bool market_open(market_reader *in, const char *path) {
   *in = (market_reader){.next = {.value = 1, .line = 1}};
   if (!pieces_open(&in->file, path)) return false;
-  for (in->at = in->file.text;;) {
+  in->at = in->file.text;
+  for (int titles = 0;;) {
     const bool has_content = find_content(in, false);
-    if (has_content && !is_remark(in)) return read_sizes(in);
+    if (has_content && !starts_comment(*in->at) && (!is_remark(in) || ++titles > MOST_TITLES)) return read_sizes(in);
     if (!has_content && in->file.is_last)
       return market_reject(path, last_line(in), "the file ends before the line with the sizes");
     if (!(has_content ? read_remark(in) : next_piece(in))) return false;
