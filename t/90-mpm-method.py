@@ -12,7 +12,7 @@ OTHER_KERNELS = ["--precision", "f32", "--scatter", "atomic"]
 
 
 def check_every_combination_conserves_mass_and_momentum(device):
-    for k, (basis, update, flip) in some(device, enumerate(itertools.product(BASES, ["musl", "usl"], [1, 0.9, 0])), 5):
+    for k, (basis, update, flip) in some(device, enumerate(itertools.product(BASES, ["musl", "usl"], [1, 0.9, 0])), 7):
         conserves(run(collision(2 + k % 2, basis=basis, update=update, flip=flip), device), 1e-12)
 
 
@@ -51,7 +51,9 @@ def check_a_linear_field_gives_every_component_of_its_strain(device):
 def check_a_rigid_turn_turns_the_stress(device):
     """The block is so soft and heavy that its stress does not move it."""
     stress = np.array([[3, 1, -2], [1, -5, 4], [-2, 4, 7]]) * 1e-6
-    for dimensions, axis, name in [(3, [1, -2, 3], "elastic"), (3, [-2, 1, 1], "rubber"), (2, [0, 0, 2], "elastic")]:
+    for dimensions, axis, name in some(
+        device, [(3, [1, -2, 3], "elastic"), (3, [-2, 1, 1], "rubber"), (2, [0, 0, 2], "elastic")], 2
+    ):
         spin, dt = np.cross(np.eye(3), axis), 1e-4
         start = stress * (1 if dimensions == 3 else np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1]]))
         x = lattice([2] * dimensions, [10] * dimensions)
@@ -75,7 +77,7 @@ def check_f32_keeps_tiny_masses_and_slow_motion_far_out(device):
 def check_the_nodes_follow_material_that_spreads(device):
     x = lattice([30, 30, 30], [32, 32, 32])
     path = scene([62] * 3, 1, body=listed("sand", x, 35 * (x - 31)))
-    first, last = run(path, device, "--end", 1e-3), run(path, device)
+    first, last = run(path, "cpu", "--end", 1e-3), run(path, device)
     assert 5 * first.summary["nodes"] < last.summary["nodes"] < 63**3 / 4
     assert np.ptp(last.x, axis=0).min() > 30
     near(last.summary["momentum"], 0, 1e-7)

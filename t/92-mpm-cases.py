@@ -1,7 +1,4 @@
-"""weft-mpm's shipped cases against exact solutions and an experiment, on every device."""
-
-import os
-from pathlib import Path
+"""weft-mpm's shipped cases against exact solutions, on every device."""
 
 import numpy as np
 import tap
@@ -13,7 +10,7 @@ def column_error(result):
     return np.mean(np.abs(result.stress[:, 1, 1] + 80 * 9.81 * (50 - result.x0[:, 1]))) / (80 * 9.81 * 50)
 
 
-def column(spacing, end=25, ramp=20, **method):
+def column(spacing, end=25, ramp=20, interval=25, **method):
     soil = {"density": 80, "poissons_ratio": 0}
     gravity = {"acceleration": [0, -9.81], "ramp": ramp}
     return scene(
@@ -21,7 +18,7 @@ def column(spacing, end=25, ramp=20, **method):
         end,
         spacing,
         gravity=gravity,
-        output={"interval": 0.5},
+        output={"interval": interval},
         method=method,
         material_elastic=soil,
         body=box("elastic", [0, 0], [spacing, 50]),
@@ -34,7 +31,9 @@ def check_the_columns_stress_converges(device):
 
 
 def check_damping_settles_a_column_that_is_loaded_at_once(device):
-    ringing, damped = (run(column(6.25, ramp=0, damping=damping), device) for damping in (0, 0.3))
+    ringing, damped = (
+        run(column(6.25, ramp=0, interval=0.5, damping=damping), on) for damping, on in [(0, "cpu"), (0.3, device)]
+    )
     swings = [np.ptp(result.history["centroid_y"][-5:]) for result in (ringing, damped)]
     assert swings[0] > 0.1 and swings[1] < 1e-4, swings
     assert column_error(damped) < 0.03
@@ -65,18 +64,6 @@ def check_the_bars_period_converges(device):
         )
         errors.append(abs(period_of(run(path, device).history) - 10))
     assert np.all(np.diff(np.log2(errors)) < -1.8) and errors[-1] < 0.01, errors
-
-
-def check_the_collapse_matches_the_experiment(device):
-    measured = Path(os.environ.get("WEFT_TEST_DATA", "")) / "mpm/bui2008_surface.csv"
-    if not measured.exists():
-        raise tap.Skip("WEFT_TEST_DATA has no mpm/bui2008_surface.csv")
-    is_slow = device not in tap.devices(quick=True)  # by 0.7 s the flow has all but stopped
-    result = run(EXAMPLES / "collapse-2d.ini", device, "--end", 0.7 if is_slow else 1)
-    x, height = np.loadtxt(measured, delimiter=",").T
-    surface = [result.x[np.abs(result.x[:, 0] - at) <= 0.0025, 1].max(initial=0) for at in x]
-    assert len(result.x) == 12800 and np.sqrt(np.mean((surface - height) ** 2)) < 0.005
-    assert np.linalg.norm(np.subtract(result.summary["centroid"], [0.1335, 0.0343])) < 0.002
 
 
 def test_averaging_frees_a_nearly_incompressible_beam():

@@ -17,7 +17,7 @@ def check_no_particle_passes_a_wall(device):
 
 
 def check_a_bouncing_block_gains_no_energy(device):
-    for update in ["musl", "usl"]:
+    for update in some(device, ["musl", "usl"], 2):
         walls = {"y_min": "friction 0", "y_max": "friction 0"}
         path = scene(
             [2, 10],

@@ -50,9 +50,8 @@ bool residents_write(residents *it, const particle_set *set) {
 bool residents_read(const residents *it, particle_set *set) {
   if (!particles_resize(set, it->count)) return false;
   for (int array = 0; array < ARRAYS; array++)
-    if (weft_read(it->stream, it->now[array], set->arrays[array], bytes_in_use(it, array)) != WEFT_OK)
-      return complain_weft();
-  return true;
+    weft_read_async(it->stream, it->now[array], set->arrays[array], bytes_in_use(it, array));
+  return weft_stream_wait(it->stream) == WEFT_OK || complain_weft();
 }
 
 void residents_swap(residents *it, int array) {
