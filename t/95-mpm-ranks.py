@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import tap
-from mpm import box, collision, conserves, frames_of, listed, near, on_each_device, read, run, scene, slumping
+from mpm import box, collision, conserves, frames_of, lattice, listed, near, on_each_device, read, run, scene, slumping
 
 
 def agree(found, wanted, tolerance=1e-9):
@@ -74,6 +74,12 @@ def test_ranks_without_particles_and_ranks_one_plane_thick():
     for x in [np.array([[2.0, 2]]), np.array([[3.0, 2], [4, 2], [5, 2.2]])]:
         path = scene([12, 4], 1, body=listed("elastic", x, np.array([[3, 0.1], [2, 0], [1, 0]])[: len(x)]))
         agree(run(path, "cpu", ranks=3), run(path, "cpu"), 1e-6)
+
+
+def test_a_rank_takes_its_share_of_each_file():
+    files = {f"body_{k}": listed("sand", lattice([k, 0], [k + 1, 1 + k]), name=f"{k}.csv") for k in range(4)}
+    path = scene([8, 6], 0.2, gravity={"acceleration": [0, -10]}, **files, body_last=box("elastic", [5, 0], [6, 2]))
+    agree(run(path, "cpu", ranks=3), run(path, "cpu"))
 
 
 def test_the_files_are_those_of_one_rank():

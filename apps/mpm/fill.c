@@ -14,6 +14,8 @@ typedef struct {
   double *crossings;
   int *near, near_count; /* the bodies that the line's plane cuts */
   size_t *counts, total;
+  const body *open; /* whose file `rows` holds */
+  table *rows;
   particle_set *set; /* NULL while counting */
 } lattice;
 
@@ -92,14 +94,16 @@ static void bear(const scene *s, particle *p, double pressure) {
   p->mass /= 1 + p->dilation;
 }
 
+static bool holds_any(const particle_set *set, size_t first, size_t count) {
+  return set && first < set->first_id + set->id_count && first + count > set->first_id;
+}
+
 /* From the top down, to weigh the column on the way. */
 static void collect(lattice *l, const double *at) {
   const scene *s = l->scene;
   const int up = s->dimensions == 3 ? 2 : 1;
   const double volume = pow(l->pitch, s->dimensions), weight_to_pressure = -s->method.gravity[up] * l->pitch / volume;
-  const particle_set *set = l->set;
-  const bool is_wanted =
-      set && l->total < set->first_id + set->id_count && l->total + (l->end - l->first) > set->first_id;
+  const bool is_wanted = holds_any(l->set, l->total, l->end - l->first);
   double pressure = 0;
   for (long point = l->end - 1; point >= l->first; l->owners[point--] = 0) {
     if (!l->owners[point]) {
@@ -149,13 +153,25 @@ static bool walk(lattice *l, size_t most) {
   return true;
 }
 
-static bool count_particles(lattice *l, table **tables, size_t most) {
+/* Only the last file stays open, so that a body in many files never fills a rank's memory. */
+static bool open_table(lattice *l, const body *b) {
+  if (l->open == b) return true;
+  table_free(l->rows);
+  l->open = b;
+  l->rows = particle_table_open(l->scene, b);
+  return l->rows;
+}
+
+static bool count_particles(lattice *l, size_t most) {
   const scene *s = l->scene;
   if (!walk(l, most)) return false;
   for (int i = 0; i < s->body_count && l->total <= most; i++) {
     const body *b = &s->bodies[i];
-    if (b->file && !(tables[i] = particle_table_open(s, b))) return false;
-    if (b->file) l->total += l->counts[i] = table_rows(tables[i]);
+    if (b->file) {
+      if (!open_table(l, b)) return false;
+      particle_table_mention_unread(l->rows, s, b);
+      l->total += l->counts[i] = table_rows(l->rows);
+    }
     if (!l->counts[i])
       return refuse(b->source, NULL, "the body has no particles%s",
                     b->file ? "" : ": it is too thin, under the terrain, or within a later body");
@@ -173,19 +189,21 @@ bool particles_fill(particle_set *set, const scene *s, weft_type precision, size
                .crossings = allocate(vertices, sizeof *l.crossings),
                .near = allocate(s->body_count, sizeof *l.near),
                .counts = allocate(s->body_count, sizeof *l.counts)};
-  table **tables = allocate(s->body_count, sizeof *tables);
-  bool done = l.owners && l.crossings && l.near && l.counts && tables && count_particles(&l, tables, most) &&
+  bool done = l.owners && l.crossings && l.near && l.counts && count_particles(&l, most) &&
               particles_create(set, s, precision, l.total);
   l.set = set;
   done = done && walk(&l, most);
-  for (int i = 0; tables && i < s->body_count; i++) {
-    if (!tables[i]) continue;
-    done = done && particle_table_put(tables[i], &s->bodies[i], set, l.total);
-    l.total += table_rows(tables[i]);
-    table_free(tables[i]);
+  for (int i = 0; done && i < s->body_count; i++) {
+    const body *b = &s->bodies[i];
+    if (!b->file) continue;
+    if (holds_any(set, l.total, l.counts[i]))
+      done = open_table(&l, b) &&
+             (table_rows(l.rows) == l.counts[i] || complain("%s changed while it was read", b->file)) &&
+             particle_table_put(l.rows, b, set, l.total);
+    l.total += l.counts[i];
   }
   if (done) ranks_reduce(RANKS_MAX, WEFT_F64, &set->run.speed, 1);
-  free(tables);
+  table_free(l.rows);
   free(l.counts);
   free(l.near);
   free(l.crossings);

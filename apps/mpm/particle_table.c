@@ -57,20 +57,18 @@ static bool make_particle(const table *rows, size_t row, double *const *columns,
   return true;
 }
 
-/* A misspelt column would otherwise leave its field at 0 without a word. */
-static void mention_unread(const table *rows, const scene *s, const char *path) {
+void particle_table_mention_unread(const table *rows, const scene *s, const body *b) {
   for (int column = 0; column < (int)table_columns(rows); column++) {
     bool is_known =
         !*table_name(rows, column) || column == table_find(rows, "id") || column == table_find(rows, "material");
     for (int c = 0; c < COLUMNS; c++) is_known = is_known || (has_column(s, c) && column == table_find(rows, names[c]));
-    if (!is_known) notify("%s: the column \"%s\" is not read", path, table_name(rows, column));
+    if (!is_known) notify("%s: the column \"%s\" is not read", b->file, table_name(rows, column));
   }
 }
 
 bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first) {
   double *columns[COLUMNS] = {0};
   bool done = true;
-  mention_unread(rows, set->scene, b->file);
   for (int c = 0; c < COLUMNS && done; c++)
     if (has_column(set->scene, c) && table_find(rows, names[c]) >= 0)
       done = (columns[c] = table_numbers(rows, names[c]));

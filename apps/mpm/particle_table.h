@@ -8,6 +8,9 @@
 /* Opens a body's file, to learn its length. The caller frees the table. */
 table *particle_table_open(const scene *s, const body *b);
 
+/* A misspelt column would otherwise leave its field at 0 without a word. */
+void particle_table_mention_unread(const table *rows, const scene *s, const body *b);
+
 /* Puts its rows into the set with the ids from `first` on. */
 bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first);
 
