@@ -67,6 +67,22 @@ def test_a_resumed_run_equals_an_unbroken_one():
             assert all(map(np.array_equal, frames_of("parts.vtkhdf"), frames_of("whole.vtkhdf")))
 
 
+def test_a_resumed_run_steps_as_its_stiffer_material_needs():
+    def block(modulus, **time):
+        return scene(
+            [8, 8], 0.1, time=time, material_elastic={"youngs_modulus": modulus}, body=box("elastic", [2, 2], [4, 4])
+        )
+
+    first = run(block(1e6), "cpu", "--checkpoint", "state.h5").summary["steps"]
+    sound = np.sqrt(1.2e10 / 1000)
+    assert run(block(1e10), "cpu", "--resume", "state.h5", "--end", 0.11).summary["steps"] - first == np.ceil(
+        0.02 * sound
+    )
+    tap.run(
+        "weft-mpm", block(1e10, step=0.01), "--device", "cpu", "--resume", "state.h5", status=1, says="above the stable"
+    )
+
+
 def test_wrong_and_damaged_checkpoints():
     def refused(says, *words, path="scene.ini"):
         tap.run("weft-mpm", path, "--device", "cpu", "--resume", "state.h5", *words, status=1, says=says)

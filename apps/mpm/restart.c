@@ -16,6 +16,7 @@ enum { FORMAT_VERSION = 1 };
 typedef struct {
   double count, precision, materials, history_fields, averages_volume;
   double dimensions, spacing, low[3], high[3];
+  double wave_speed; /* of the materials at rest */
 } label;
 
 static label label_of(const scene *s, weft_type precision, size_t count) {
@@ -27,7 +28,8 @@ static label label_of(const scene *s, weft_type precision, size_t count) {
                  s->dimensions,
                  s->spacing,
                  {s->low[0], s->low[1], s->low[2]},
-                 {s->high[0], s->high[1], s->high[2]}};
+                 {s->high[0], s->high[1], s->high[2]},
+                 scene_wave_speed(s)};
 }
 
 /* One of the file's arrays, with `width` elements for each particle. */
@@ -132,5 +134,7 @@ bool restart_read(const char *path, const scene *s, weft_type precision, size_t 
                     checkpoint_get(file, "run", WEFT_F64, REALS_IN(run_state), &set->run) &&
                     checkpoint_get(file, "history", WEFT_F64, h->count * REALS_IN(totals), h->rows) &&
                     transfer_particles(file, false, set) && is_sound(path, set);
+  /* The first step must suit materials that the scene has made stiffer. */
+  if (done) set->run.wave_speed *= fmax(scene_wave_speed(s) / found.wave_speed, 1);
   return checkpoint_close(file) && done;
 }

@@ -156,10 +156,12 @@ static double longest_step(const scene *s) {
   return step;
 }
 
+/* A resumed run is held only to the limit at rest, since an unbroken one would have gone on. */
 static bool is_stable(const scene *s, run_state run) {
+  if (run.steps > 0) run = (run_state){.wave_speed = scene_wave_speed(s)};
   const double stable =
       fmin(fmin(s->spacing / (run.wave_speed + run.speed), LONGEST_MOVE * s->spacing / run.speed), 2 * longest_step(s));
-  return run.steps > 0 || s->fixed_step <= stable ||
+  return s->fixed_step <= stable ||
          refuse(settings_section(s->file.absent.file, "time"), "step",
                 "the step is above the stable one, %.4g s; leave it out to follow the CFL limit", stable);
 }
