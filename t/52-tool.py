@@ -104,8 +104,11 @@ def test_arrays_as_people_save_them():
 
 
 def test_arrays_past_the_limit_are_refused_at_once():
-    count = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 12
-    run(f"axpy --range 1 a=1 x=zeros:{count} y=zeros:{count}", status=1, says=["y=zeros", "half of this machine's"])
+    count = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 18
+    run(f"axpy --range 1 a=1 x=zeros:{count} y=zeros:{count}", status=1, says=["y=zeros", "a third of this machine's"])
+    with open("huge.npy", "wb") as file:
+        file.truncate(8 * count)
+    run("axpy --range 1 a=1 x=huge.npy y=zeros:1", status=1, says=["huge.npy", "a third of this machine's"])
 
 
 def test_structs_are_records():

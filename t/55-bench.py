@@ -78,6 +78,23 @@ def test_the_tools_cases_are_right_at_a_ragged_size():
             assert len(results) == 16 and all(it["status"] == "right" and it["seconds"] > 0 for it in results), results
 
 
+def test_kernels_that_were_compiled_wrongly_get_no_time():
+    faults = {
+        "triad": r"s/b\[i\] + s/b[i] - s/",
+        "copy": r"s/to\[i\] = from\[i\];/if (i != 77777) &/",
+        "sort": r"s/held_values\[d . LINE + k\]/1 + &/",
+    }
+    script = "; ".join(faults.values())
+    Path("cc").write_text(
+        f"""#!/bin/sh\nfor f; do case $f in *.c) sed -i '{script}' "$f";; esac; done\nexec cc "$@"\n"""
+    )
+    Path("cc").chmod(0o755)
+    words = ["--bench", "small", "--device", "cpu", "--precision", "f32", "--seconds", 0, "--json", "--only=matmul"]
+    env = {"WEFT_CC": os.path.abspath("cc"), "WEFT_CACHE": os.path.abspath("cache")}
+    done = tap.run("weft", *words, *(f"--only={it}" for it in faults), env=env, status=1, says="element 77777")
+    assert {it["name"] for it in json.loads(done.stdout)["results"] if it["seconds"] is None} == set(faults), done
+
+
 def test_a_run_is_saved_and_shown_again():
     words = ["--program", "weft", "--device", "cpu", "--size", "small", "--precision", "f32", "--seconds", 0]
     shown = tap.run("weft", "bench", *words, "--machine", TRICKY, "-o", "run.json").stdout
@@ -135,7 +152,7 @@ def test_the_share_of_the_roofline():
 
 
 def test_machines_merge_into_one_page():
-    first = save("a.json", [result("copy", bytes=1e8, problem="n"), result("multiply-add", operations=1e9, bytes=1)])
+    first = save("a.json", [result("copy", bytes=1e8, problem="n"), result("multiply-add", operations=1e9, bytes=1e6)])
     second = save(
         "b.json", [result("sort"), result("copy", 4e-3, problem="n"), result("copy", problem="m")], machine="far"
     )

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/numbers.h"
@@ -20,7 +21,7 @@ static const char DETAILS[] =
     "  x=zeros:N  ones:N          N may be a shape such as 640x480\n"
     "  x=arange:N                 0, 1, 2 ...\n"
     "  x=random:N                 reals in [0, 1) or integers below N, the same on every device\n"
-    "The arrays may take half of the machine's memory.";
+    "The arrays may take a third of the machine's memory.";
 
 static int name_length(const char *word) { return (int)strcspn(word, "="); }
 
@@ -136,11 +137,11 @@ static uint64_t seed_for(const char *name, int64_t seed) {
   return hash;
 }
 
-/* Each array is held at least twice: as it starts, and on the device or as a result. */
+/* An array is held up to three times: as it starts, in a buffer, and as a result. */
 static bool take_memory(job *work, const argument *given, size_t bytes) {
-  const double limit = 0.5 * (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  const double limit = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 3;
   return (work->array_bytes += (double)bytes) <= limit ||
-         complain("%s: there is no memory for %.3g GB of arrays; they may take half of this machine's, %.3g GB",
+         complain("%s: there is no memory for %.3g GB of arrays; they may take a third of this machine's, %.3g GB",
                   given->text, 1e-9 * work->array_bytes, 1e-9 * limit);
 }
 
@@ -169,10 +170,12 @@ static bool bind_array(job *work, argument *given, weft_type type) {
   if (parse_real(text, &(double){0}) || (strchr(text, ':') && !strpbrk(text, "./")))
     return complain("parameter %s takes a .npy file, zeros:N, ones:N, arange:N or random:N, not '%s'", given->name,
                     text);
+  struct stat file = {0};
+  if (stat(text, &file) == 0 && !take_memory(work, given, (size_t)file.st_size)) return false;
   char *what = format_text("parameter %s", given->name);
   const bool read = what && npy_read(text, type, what, &given->array);
   free(what);
-  return read && take_memory(work, given, bytes_of(&given->array));
+  return read && (file.st_size || take_memory(work, given, bytes_of(&given->array)));
 }
 
 static bool bind_argument(job *work, argument *given, weft_type type) {

@@ -14,7 +14,7 @@ static const char HEAD[] =
     "section{overflow-x:auto}table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}\n"
     "td,th{text-align:left;vertical-align:top;padding:.2em 1.2em .2em 0;overflow-wrap:anywhere}\n"
     "thead th,tr.first>*{border-top:1px solid #8885}small{opacity:.7}\n"
-    ".cases{table-layout:fixed}.cases th{width:15em}.cases th:first-child{width:8em}.cases th+th.size{width:16em}\n"
+    ".cases{table-layout:fixed}.cases th{width:8em}.cases th:first-child{width:7em}.cases th+th.size{width:12em}\n"
     ".bar{height:6px;background:#8882}.bar div{height:100%;min-width:1px}\n"
     ".bad{color:#d43d2a;font-weight:600}.key{display:inline-block;width:.7em;height:.7em;margin-right:.4em}\n"
     "figure{display:inline-block;margin:0 1em 1em 0;width:24em;max-width:100%;vertical-align:top}\n"
@@ -63,7 +63,7 @@ static void put_devices(FILE *stream, const sheet *all) {
 
 /* ---- Rooflines: operations a second against operations a byte, both by powers of ten ---- */
 
-enum { LEFT = 78, TOP = 8, WIDTH = 290, HEIGHT = 200, LEAST_POWER = -2, POWERS_ACROSS = 6, POWERS_UP = 4 };
+enum { LEFT = 78, TOP = 8, WIDTH = 290, HEIGHT = 200, LEAST_POWER = -2, POWERS_ACROSS = 6, POWERS_UP = 5 };
 
 static double x_of(double intensity) {
   return LEFT + WIDTH * fmin(fmax((log10(intensity) - LEAST_POWER) / POWERS_ACROSS, 0), 1);
@@ -93,10 +93,14 @@ static void put_roof(FILE *stream, const column *device, double peak, double top
           dashes);
 }
 
+/* What lies beyond the axes has been moved onto their ends. */
+static bool is_inside(double place, int start, int length) { return place > start && place < start + length; }
+
 static void put_point(FILE *stream, const result *it, double top, const char *colour) {
-  const double rate = it->operations / it->seconds;
-  fprintf(stream, "<circle cx=%.1f cy=%.1f r=%d stroke='%s' fill='%s' fill-opacity=%s>",
-          x_of(it->operations / it->bytes), y_of(rate, top), strcmp(it->size, "large") == 0 ? 4 : 2, colour, colour,
+  const double rate = it->operations / it->seconds, intensity = it->operations / it->bytes;
+  if (!is_inside(x_of(intensity), LEFT, WIDTH) || !is_inside(y_of(rate, top), TOP, HEIGHT)) return;
+  fprintf(stream, "<circle cx=%.1f cy=%.1f r=%d stroke='%s' fill='%s' fill-opacity=%s>", x_of(intensity),
+          y_of(rate, top), strcmp(it->size, "large") == 0 ? 4 : 2, colour, colour,
           strcmp(it->precision, "f32") == 0 ? ".7" : "0");
   PUT(stream, "<title>% %, % %: %</title></circle>\n", it->program, it->name, it->precision, it->size,
       show_rate(rate, "FLOP").text);
@@ -104,7 +108,7 @@ static void put_point(FILE *stream, const result *it, double top, const char *co
 
 static void put_roofline(FILE *stream, const sheet *all, size_t index) {
   const column *device = &all->columns[index];
-  const double peak = fmax(device->peak_f32, device->peak_f64), top = pow(10, ceil(log10(peak)));
+  const double peak = fmax(device->peak_f32, device->peak_f64), top = pow(10, ceil(log10(1.2 * peak)));
   if (!device->bandwidth || !peak) return;
   fputs("<figure><figcaption>", stream);
   put_label(stream, all, index);
@@ -132,7 +136,7 @@ static void put_cell(FILE *stream, const column *device, const result *it, doubl
   fprintf(stream, "<div class=bar><div style='width:%.1f%%;background:%s'></div></div>", 100 * fastest / it->seconds,
           colour);
   PUT(stream, "<small>%", show_main_rate(device, it).text);
-  if (!isnan(roofline_share(device, it))) fprintf(stream, ", %.0f%% of the roofline", 100 * roofline_share(device, it));
+  if (!isnan(roofline_share(device, it))) fprintf(stream, " (%.0f%%)", 100 * roofline_share(device, it));
   PUT(stream, "%%</small>", *it->variant ? "; " : "", it->variant);
 }
 
@@ -174,10 +178,10 @@ void sheet_write_html(const sheet *all, FILE *stream) {
         "lie above its line.</p>\n",
         stream);
   for (size_t i = 0; i < all->column_count; i++) put_roofline(stream, all, i);
-  fputs(
-      "<h2>Cases</h2>\n<p>Each cell has the median time and its spread. The bar is the speed, as a part of the fastest "
-      "device's. Only a result that was checked has a time.</p>\n",
-      stream);
+  fputs("<h2>Cases</h2>\n<p>Each cell has the median time and its spread. The bar is the speed, as a part of the "
+        "fastest device's, and the share in brackets is of the device's own roofline. Only a result that was checked "
+        "has a time.</p>\n",
+        stream);
   for (const sheet_row *row = all->rows; row < all->rows + all->row_count;) row = put_program(stream, all, row);
   fputs("</html>\n", stream);
 }
