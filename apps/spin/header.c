@@ -30,6 +30,7 @@ features features_choose(const layout *plan, const weft_traits *traits, weft_typ
                      .hot = program_is_hot(run),
                      .mapped = is_mapped(plan)};
   chosen.uses[run->method] |= program_steps(run) > 0;
+  chosen.total_group = traits->info.is_gpu && plan->slots > 100000 ? MIN(256, traits->max_group_size) : 64;
   chosen.has_tiles = plan->listed || chosen.uses[METHOD_METROPOLIS];
   chosen.keeps_noise = chosen.uses[METHOD_HEUN] && chosen.hot && plan->shape.keep;
   for (int species = 0; species < system->atoms.species_count; species++) {
@@ -78,7 +79,7 @@ static void print_defines(FILE *out, const layout *plan, const features *wanted)
       {"CELL_SITES", atoms->cell.site_count}, {"PITCH_X", plan->pitch[0]}, {"PITCH_Y", plan->pitch[1]},
       {"BASES", plan->bases}, {"BASIS_SLOTS", plan->basis_slots}, {"MARGIN", plan->margin}, {"SLOTS", (int)plan->slots},
       {"WRAPPED_AXES", plan->wrapped_axes}, {"HAS_IMAGES", plan->has_images},
-      {"HAS_TILES", wanted->has_tiles}, {"HAS_BONDS", !plan->unrolled},
+      {"HAS_TILES", wanted->has_tiles}, {"HAS_BONDS", !plan->unrolled}, {"TOTAL_GROUP", wanted->total_group},
       {"SPECIES", atoms->species_count}, {"MAPPED", wanted->mapped},
       {"HAS_UNIAXIAL", uniaxial}, {"HAS_FOURTH_ORDER", fourth_order}, {"HAS_CUBIC", cubic},
       {"AXIS_IS_Z", axis_is_z}, {"HAS_AXES", wanted->has_axes}, {"HAS_SELF_BONDS", wanted->has_self_bonds},

@@ -7,6 +7,7 @@
 /* What the kernels are built to do, and so which arrays they read. */
 typedef struct {
   weft_type real, wide, species_index; /* of spins, of their sums, and of the map of species */
+  int total_group;                     /* items that add up the rows' sums */
   bool uses[METHODS];
   bool hot, keeps_noise, mapped, has_tiles, has_axes, has_self_bonds;
 } features;

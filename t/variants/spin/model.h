@@ -28,6 +28,7 @@
 #define MARGIN 0
 #define SLOTS 2144
 #define WRAPPED_AXES 7
+#define TOTAL_GROUP 256
 #define HAS_TILES 1
 #define HAS_BONDS 0
 #define HAS_IMAGES 0
