@@ -1,4 +1,4 @@
-"""weft-spin against exact results, and in the corners where similar programs have failed."""
+"""weft-spin against exact results."""
 
 import numpy as np
 import spin
@@ -74,14 +74,14 @@ def test_uncoupled_spins_by_each_move():
 def test_flips_alone_make_ising_spins():
     settings = series(10, "monte-carlo", 100, 2000, 1, **FREE_SPINS)
     spin.write({**settings, "montecarlo:algorithm": "spin-flip"}, [FREE], "mean-applied-field-energy")
-    spin.close(-spin.table(device=spin.first_device())[-1, 0] / (1000 * 2 * MUB * 10), np.tanh(FREE_X), 0.002)
+    spin.close(-spin.table()[-1, 0] / (1000 * 2 * MUB * 10), np.tanh(FREE_X), 0.002)
 
 
 def test_temperature_rescaling():
     rescaled = {**FREE, "temperature-rescaling-exponent": 2, "temperature-rescaling-curie-temperature": 40}
     for method, steps in (("llg-heun", 30000), ("monte-carlo", 1000)):
         spin.write(series(20, method, 2000, steps, 10, **FREE_SPINS), [rescaled], "mean-applied-field-energy")
-        spin.close(-spin.table(device=spin.first_device())[-1, 0] / (1000 * 2 * MUB * 10), 0.401776, 0.005, method)
+        spin.close(-spin.table()[-1, 0] / (1000 * 2 * MUB * 10), 0.401776, 0.005, method)
 
 
 def test_open_chain():
@@ -100,70 +100,6 @@ def test_equipartition_at_low_temperature():
         spin.write(series(5, method, 500, 3000, 5, **box, **{"sim:time-step": 5e-17}), [COUPLED], "mean-total-energy")
         for device in tap.devices() if method == "llg-heun" else tap.devices(quick=True):
             spin.close((spin.table(device=device)[-1, 0] / 250 + 4 * J) / (KB * 5), 1, 0.025, f"{method} on {device}")
-
-
-SUBLATTICES = {"create:crystal-structure": "bcc", "create:crystal-sublattice-materials": True}
-
-
-def antiparallel(first, second):
-    return [
-        {"atomic-spin-moment": f"{first} !muB", "exchange-matrix[2]": -J},
-        {
-            "atomic-spin-moment": f"{second} !muB",
-            "exchange-matrix[1]": -J,
-            "initial-spin-direction": (0, 0, -1),
-            "unit-cell-category": 2,
-        },
-    ]
-
-
-def test_magnetisation_weighs_the_moments():
-    spin.write(SUBLATTICES, antiparallel(1, 3), "magnetisation applied-field-alignment")
-    for device in tap.devices(quick=True):
-        spin.close(spin.table(device=device), [0, 0, -1, 0.5, -0.5], 1e-14)
-
-
-def test_no_magnetisation_and_no_atoms_give_zeros():
-    names = "magnetisation mean-magnetisation mean-susceptibility mean-specific-heat binder-cumulant mean-total-energy"
-    columns = "magnetisation binder-cumulant " + " ".join(f"material-{name}" for name in names.split())
-    spin.write(SUBLATTICES, [*antiparallel(1, 1), {}], columns)
-    got = spin.table(says="material[3] has no atoms")
-    assert np.isfinite(got).all()
-    assert not got[:, :5].any()
-    assert not got[:, [13, 14, 15, 16, 25, 26, 27, 28, 37, 38, 39, 40, 43, 46, 49]].any()
-    assert got[:, [8, 12, 44, 45, 47, 48]].all()
-
-
-def test_random_directions_are_uniform_and_seeded():
-    """Along one direction, the mean of c^2 over random axes is 1/3, as is that of Sz^4 * 5/3 over random spins."""
-    box = {"dimensions:system-size": 90, "sim:total-time-steps": 0}
-    axes = {"uniaxial-anisotropy-constant": 1e-23, "uniaxial-anisotropy-direction": "random"}
-    spin.write(box, [axes], "anisotropy-energy")
-    for device in tap.devices(quick=True):
-        spin.close(-spin.table(device=device)[0, 0] / 27000e-23, 1 / 3, 0.007)
-    results = []
-    for seed in (1, 2, 1):
-        material = {"cubic-anisotropy-constant": 2e-23, "initial-spin-direction": "random"}
-        spin.write(
-            {**box, "create:spin-initialisation-random-seed": seed},
-            [material],
-            "magnetisation-length anisotropy-energy",
-        )
-        results.append(spin.table(device=spin.first_device())[0])
-        spin.close(results[-1] / [1, -27000e-23], [0, 0.6], [0.02, 0.005])
-    assert (results[0] == results[2]).all() and (results[0] != results[1]).all()
-
-
-def test_a_grain_has_one_random_axis():
-    material = {"uniaxial-anisotropy-constant": 1e-21, "uniaxial-anisotropy-direction": "random-grain"}
-    spin.write(
-        {"sim:total-time-steps": 12000, "sim:time-steps-increment": 12000},
-        [material],
-        "magnetisation anisotropy-energy",
-    )
-    last = spin.table(device=spin.first_device())[-1]
-    spin.close(last[3:] / [1, -64e-21], 1, 1e-6)
-    assert abs(last[2]) < 0.999
 
 
 tap.main(globals())

@@ -10,7 +10,6 @@ import numpy as np
 import spin
 import tap
 
-DEVICE = spin.first_device()
 QUICK = spin.QUICK_TO_COMPILE
 HOT = {"sim:temperature": 200, "sim:applied-field-strength": 1, "create:periodic-boundaries": True}
 SHELLS = {"exchange:function": "shell", "exchange:interaction-range": 1.5}
@@ -43,9 +42,9 @@ def results(name):
     return found
 
 
-def run(name, ranks, *options):
+def run(name, ranks, *options, device="cpu"):
     files = ["--checkpoint", f"{name}.h5", "--snapshots", f"{name}.vtkhdf"]
-    return spin.run(*files, *options, device=DEVICE, ranks=ranks)
+    return spin.run(*files, *options, device=device, ranks=ranks)
 
 
 def check_same(got, expected, what, tolerance=1e-11):
@@ -58,22 +57,32 @@ def check_same(got, expected, what, tolerance=1e-11):
             assert np.array_equal(got[key], values), f"{what}: {key}"
 
 
-def compare(*runs, alone=QUICK, tolerance=1e-11):
+def compare(*runs, alone=QUICK, tolerance=1e-11, device="cpu"):
     """Each run is a number of ranks and options. Gives their summaries."""
     tap.launcher(2)
-    whole, expected = run("alone", None, *alone), results("alone")
+    whole, expected = run("alone", None, *alone, device=device), results("alone")
     summaries = []
     for ranks, *options in runs:
-        summaries.append(summary := run("split", ranks, *options))
+        summaries.append(summary := run("split", ranks, *options, device=device))
         check_same(results("split"), expected, f"{ranks} ranks {options}", tolerance)
         assert len(summary["atoms_per_rank"]) == ranks and sum(summary["atoms_per_rank"]) == whole["atoms"]
         assert all(summary[key] == whole[key] for key in ("atoms", "atoms_per_material", "bonds", "colours"))
     return summaries
 
 
+def test_both_methods_and_replicas_on_each_device():
+    """One run has it all, as ranks that share a GPU are slow."""
+    curve = {"sim:program": "curie-temperature", "sim:temperature-increment": 150, "sim:loop-time-steps": 4}
+    curve |= {"sim:time-steps-increment": 4, "sim:preconditioning-steps": 2, "sim:equilibration-temperature": 100}
+    spin.write({**HOT, **box(4, 3, 6), "create:crystal-structure": "bcc", **curve}, LAYERS, COLUMNS)
+    for device in tap.devices(quick=True):
+        runs = [(2, "--side-by-side"), (2, "--side-by-side", "--exchange", "csr")]
+        assert compare(*runs[: 1 if device == "cpu" else 2], alone=runs[0][1:], device=device)[0]["replicas"] == 3
+
+
 def test_slabs_that_do_not_divide():
     spin.write({**HOT, **box(4, 3, 7), "create:crystal-structure": "bcc"}, LAYERS, COLUMNS)
-    _, two, three = compare((1, *QUICK), (2,), (3, *spin.GPU_SHAPE))
+    _, two, three = compare((1, *QUICK), (2, *QUICK), (3, *spin.GPU_SHAPE))
     assert sorted(two["atoms_per_rank"]) == [72, 96] and sorted(three["atoms_per_rank"]) == [48, 48, 72]
     assert three["split"] == [1, 1, 3] and [rank["atoms"] for rank in three["ranks"]] == three["atoms_per_rank"]
     assert three["halo_bytes"] == 2 * 12 * 24  # one basis site of each face
@@ -113,7 +122,7 @@ def test_a_rank_with_no_atoms():
 def test_a_particle_is_shared_by_its_atoms():
     shape = {"create:sphere": True, "dimensions:particle-size": 100, **box(40, 40, 40), "sim:temperature": 200}
     spin.write({**shape, "sim:total-time-steps": 10}, [IRON], COLUMNS)
-    whole = spin.run(*QUICK, device=DEVICE)
+    whole = spin.run(*QUICK)
     (three,) = compare((3, *QUICK))
     assert max(three["atoms_per_rank"]) < 1.1 * whole["atoms"] / 3
     assert three["device_bytes"] < 0.55 * whole["device_bytes"]
@@ -140,21 +149,22 @@ def test_a_failure_gives_one_message_and_keeps_the_files():
     write_corners()
     run("state", None, *QUICK, "--stop-after", 4)
     kept = [Path(name).read_bytes() for name in ("output", "state.h5")]
-    start = ["--device", DEVICE, *QUICK]
+    start = ["--device", "cpu", *QUICK]
     second_fails = [":", "-n", "1", tap.BUILD / "weft-spin", "--device", "cpu:7", *QUICK]
     for ranks, words, says in (
         (2, ["--snapshots", "nowhere/spins.vtkhdf"], "nowhere"),
         (2, ["--resume", "state.h5", "--input-file", "missing"], "missing"),
+        (2, ["--input-file", "-"], "standard input"),
         (1, second_fails, "cpu"),
     ):
-        said = tap.run("weft-spin", *start, *words, ranks=ranks, status=1, says=says).stderr
+        said = tap.run("weft-spin", *start, *words, ranks=ranks, status=2 if "-" in words else 1, says=says).stderr
         assert said.count("weft-spin:") == 1, said
     assert [Path(name).read_bytes() for name in ("output", "state.h5")] == kept
 
 
 def test_a_signal_to_one_rank_stops_all_with_a_checkpoint():
     write_corners(**{"sim:total-time-steps": 1e9})
-    start = ["sh", "-c", 'echo $$ >>pids; exec "$@"', "sh", tap.BUILD / "weft-spin", "--device", DEVICE, *QUICK]
+    start = ["sh", "-c", 'echo $$ >>pids; exec "$@"', "sh", tap.BUILD / "weft-spin", "--device", "cpu", *QUICK]
     command = [*tap.launcher(2), *start, "--exchange", "ell", "--checkpoint", "state.h5"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
         while job.poll() is None and not (Path("output").exists() and len(spin.rows()) > 1):
@@ -162,9 +172,9 @@ def test_a_signal_to_one_rank_stops_all_with_a_checkpoint():
         os.kill(max(map(int, Path("pids").read_text().split())), signal.SIGTERM)
         assert "--resume state.h5" in job.communicate(timeout=100)[1] and job.returncode
     write_corners(**{"sim:total-time-steps": 10 * len(spin.rows()) + 10})
-    spin.run(*QUICK, "--resume", "state.h5", device=DEVICE)
+    spin.run(*QUICK, "--resume", "state.h5")
     resumed = np.loadtxt("output")
-    spin.close(resumed, spin.table(*QUICK, device=DEVICE), 1e-9 * np.abs(resumed))
+    spin.close(resumed, spin.table(*QUICK), 1e-9 * np.abs(resumed))
 
 
 tap.main(globals())

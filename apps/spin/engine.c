@@ -195,8 +195,8 @@ static void queue_sample(engine *it) {
   add_system(&list, it, all);
   ADD(&list, weft_arg_uint(all.count), weft_arg_buffer(it->spins), weft_arg_buffer(it->partials));
   launch_groups(it, "measure", all.count, &list);
-  weft_launch(it->stream, weft_module_kernel(it->module, "total"), weft_range(it->built.total_group, sample_size(it)), it->clock,
-              all.count, it->partials, it->samples);
+  weft_launch(it->stream, weft_module_kernel(it->module, "total"), weft_range(it->built.total_group, sample_size(it)),
+              it->clock, all.count, it->partials, it->samples);
 }
 
 static bool queue_steps(engine *it, int method, int steps, bool sample) {

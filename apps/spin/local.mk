@@ -29,7 +29,7 @@ apps/spin/embedded.c: $(SPIN_KERNELS) build-aux/weft-embed
 EXTRA_DIST += $(SPIN_KERNELS)
 
 SPIN_TESTS = t/80-spin-vampire.py t/81-spin-trajectories.py t/82-spin-exact.py t/83-spin-input.py t/84-spin-runs.py \
-  t/85-spin-ranks.py t/86-spin-kernels.py
+  t/85-spin-ranks.py t/86-spin-kernels.py t/87-spin-tensors.py t/88-spin-corners.py t/89-spin-checkpoints.py
 if BUILD_SPIN
 TESTS += $(SPIN_TESTS)
 FUZZERS += t/fuzz/spin
@@ -38,4 +38,4 @@ t_fuzz_spin_SOURCES = t/fuzz/spin.c $(SPIN_MODEL)
 t_fuzz_spin_CPPFLAGS = $(weft_spin_CPPFLAGS)
 t_fuzz_spin_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_spin_LDADD = $(weft_spin_LDADD)
-EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_reference.py bench/spin
+EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_programs.py t/spin_reference.py t/spin_trajectory.py bench/spin

@@ -1,5 +1,6 @@
 /* weft-spin: atomistic spin dynamics and Monte Carlo from VAMPIRE's input files. */
 #include <math.h>
+#include <string.h>
 
 #include "bench.h"
 #include "common/json.h"
@@ -41,6 +42,8 @@ static command_line parse(run_options *to, int argc, char **argv) {
   check_files(PATHS(line.json ? "-" : NULL, to->output, to->plot, to->engine.header), PATHS(NULL));
   if (to->snapshots && !has_extension(to->snapshots, ".vtkhdf") && !has_extension(to->snapshots, ".hdf"))
     usage_error("ParaView needs the name of --snapshots to end in .vtkhdf or .hdf");
+  if (rank_count() > 1 && strcmp(to->input, "-") == 0)
+    usage_error("every rank reads --input-file, so it cannot be standard input");
   if (!to->checkpoint) to->checkpoint = to->resume;
   if (!to->stop_after) to->stop_after = INT64_MAX;
   to->engine.precision = line.precision;
