@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import tap
+from kernel_files import variants
 
 PHASES = """KERNEL(widened, IN(float, x), OUT(float, y)) {
   EACH_INDEX(i) y[i] = 0.1 * x[i];
@@ -63,6 +64,23 @@ def test_occupancy_on_nvidia():
 
 def test_occupancy_on_amd():
     check_occupancy("gfx90a", 12)  # one group of 4 waves fits 64 KiB, of 32 waves
+
+
+def check_spills(target):
+    tap.need_compiler(target)
+    own = [words for words in variants() if words[0].startswith(("kernels/core/", "kernels/bench/"))]
+    assert len(own) >= 5
+    for words in own:
+        done = tap.run("weft", "compile", *words, "--target", target, "--json", cwd=tap.SOURCE)
+        assert all(it["spill_bytes"] == it["stack_bytes"] == 0 for it in json.loads(done.stdout)["kernels"]), done
+
+
+def test_the_algorithms_do_not_spill_on_gfx90a():
+    check_spills("gfx90a")
+
+
+def test_the_algorithms_do_not_spill_on_gfx942():
+    check_spills("gfx942")
 
 
 def assembly(target, disassembler):
