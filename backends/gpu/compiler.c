@@ -79,7 +79,13 @@ weft_status weft_gpu_compile(const weft_target *target, const weft_source *sourc
   const char **options = vendor->is_hip ? hip : cuda;
   int count = 5;
   if (source->fast_math) options[count++] = vendor->is_hip ? "-ffast-math" : "--use_fast_math";
-  if (source->for_report && !vendor->is_hip) options[count++] = "--ptxas-options=-v";
+  if (source->for_report && !vendor->is_hip) {
+    /* From 12.9 NVRTC has a cache of its own, whose hits come without the assembler's log. */
+    int major = 0, minor = 0;
+    rtc->version(&major, &minor);
+    options[count++] = "--ptxas-options=-v";
+    if (100 * major + minor >= 1209) options[count++] = "--no-cache";
+  }
 
   char *text = weft_format("%s%s", source->prelude, source->text);
   void *program = NULL;

@@ -127,6 +127,7 @@ static weft_status survey(weft_target *target, opencl_device *self) {
   /* The dialect's collectives take a word for each item, and drivers a few bytes. */
   const size_t local = number(id, OCL_DEVICE_LOCAL_MEM_SIZE), taken = 8 * (size_t)traits->max_group_size + 64;
   traits->shared_bytes = local > taken ? local - taken : 0;
+  traits->groups_can_wait = has_ptx; /* the code and the scheduler are then CUDA's */
   traits->has_f64 = strstr(extensions, "cl_khr_fp64");
   traits->has_atomics64 =
       strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics");
