@@ -117,14 +117,14 @@ bool wire_join(wire_place *place) {
  * 5, Open MPI's tells only how it was built, and not whether the support is switched on. */
 bool wire_reaches(const weft_device *device) {
 #if defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION < 5
-  const bool is_reliable = false;
+  (void)device;
+  return false;
 #else
-  const bool is_reliable = true;
-#endif
   char name[64];
   snprintf(name, sizeof name, "MPIX_Query_%s_support", weft_device_traits(device)->info.backend);
   int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, name);
-  return is_reliable && query && query();
+  return query && query();
+#endif
 }
 
 static int piece_of(size_t bytes, size_t done) { return bytes - done < MOST_BYTES ? (int)(bytes - done) : MOST_BYTES; }
