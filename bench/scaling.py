@@ -44,6 +44,7 @@ LOADS: list[Load] = [
     ),
     #
     # weft-mpm
+    Load("weft-mpm, 2 million particles of a layer", 11.8e-3 / 18, halo_bytes=80 * 16 * 67**2, exchanges=2, sums=1),
     #
     # weft-ilu
     Load("weft-ilu, BiCGSTAB on 100^3 cells of 3x3", 1.58e-3, halo_bytes=2 * 480e3, exchanges=2 + 4, sums=4),
