@@ -102,7 +102,7 @@ def test_a_run_is_saved_and_shown_again():
     assert tap.run("weft", "bench", "run.json").stdout == shown
     (device,) = json.loads(Path("run.json").read_text())["devices"]
     assert device["machine"] == TRICKY and device["units"] >= 1
-    assert {it["name"] for it in device["results"] if it["size"] == "large"} == {"copy", "triad", "sum", "multiply-add"}
+    assert {it["name"] for it in device["results"] if it["size"] == "large"} == {"copy", "triad", "multiply-add"}
 
 
 def test_programs_that_go_wrong_do_not_stop_the_others():

@@ -9,7 +9,7 @@ extern const weft_file bench_kernels[];
 
 enum { PIECE = 1 << 18, COMPARED = 1 << 14 };
 
-/* A large buffer is several times any device's cache. */
+/* Two large buffers exceed all but the very largest caches. */
 static const double BUFFER_BYTES[] = {
     [BENCHMARK_TINY] = 0x1p15, [BENCHMARK_SMALL] = 0x1p19, [BENCHMARK_LARGE] = 0x1p28};
 static const long LEAST_CAPACITY = 4096;

@@ -9,7 +9,8 @@
 
 static const char FORMAT[] = "weft-bench";
 const char *const outcome_names[] = {"right", "wrong", "failed", "crashed", "hung", "skipped", NULL};
-const char *const roofline_cases[] = {"multiply-add", "copy", "triad", "sum", NULL};
+/* Not the sum, whose one buffer fits a large server's cache. */
+const char *const roofline_cases[] = {"multiply-add", "copy", "triad", NULL};
 
 static bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
