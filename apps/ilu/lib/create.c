@@ -306,7 +306,9 @@ weft_ilu *weft_ilu_create(weft_stream *stream, const weft_ilu_pattern *pattern, 
                     .entries = pattern->starts[pattern->rows],
                     .length = (size_t)pattern->rows * (size_t)pattern->block};
   tiling_goal goal;
-  if (resolve_options(ilu, &goal) && analyse(ilu, pattern, goal) && record_apply(ilu)) return ilu;
+  if (resolve_options(ilu, &goal) && analyse(ilu, pattern, goal) && record_apply(ilu) &&
+      ilu_made(ilu->singular_row = weft_host_alloc(ilu->device, sizeof(int32_t))))
+    return ilu;
   weft_ilu_destroy(ilu);
   return NULL;
 }
@@ -318,6 +320,7 @@ void weft_ilu_destroy(weft_ilu *ilu) {
   weft_graph_destroy(ilu->factor_graph);
   for (int k = 0; k < ARRAY_COUNT; k++) weft_buffer_destroy(ilu->arrays[k]);
   weft_module_destroy(ilu->module);
+  if (ilu->singular_row) weft_host_free(ilu->device, ilu->singular_row);
   free(ilu->level_starts);
   free(ilu->natural_rows);
   free(ilu);

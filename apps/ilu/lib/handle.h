@@ -53,7 +53,8 @@ struct weft_ilu {
   weft_kernel *factorise, *forward, *backward;
   weft_graph *apply_graph, *factor_graph;
   weft_span values;
-  int32_t epoch; /* counts factorisations */
+  int32_t *singular_row; /* pinned, which a GPU fills sooner */
+  int32_t epoch;         /* counts factorisations */
   bool is_factorised;
   krylov_space *space;
 };

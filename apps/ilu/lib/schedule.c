@@ -68,8 +68,8 @@ static bool factorise(weft_ilu *ilu, weft_span values) {
     weft_replay(ilu->stream, ilu->factor_graph);
   else
     launch_factorisation(ilu);
-  int32_t row;
-  if (!ilu_ran(weft_read(ilu->stream, ilu->arrays[SINGULAR_ROW], &row, sizeof row))) return false;
+  if (!ilu_ran(weft_read(ilu->stream, ilu->arrays[SINGULAR_ROW], ilu->singular_row, sizeof(int32_t)))) return false;
+  int32_t row = *ilu->singular_row;
   if (row == INT32_MAX) return true;
   if (ilu->natural_rows) row = ilu->natural_rows[row];
   return ilu_fail(WEFT_ILU_SINGULAR, row,
