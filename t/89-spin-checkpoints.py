@@ -114,6 +114,14 @@ def test_a_full_disk_loses_nothing():
     assert spin.rows() == whole and np.array_equal(frames_of("parts.vtkhdf"), frames)
 
 
+def test_spins_keep_their_length_to_the_last_bit():
+    """The longer step turns them so far that a spin is several times too long before it is scaled."""
+    for step in (1e-16, 1e-14):
+        spin.write({**WARM, "sim:time-step": step, "dimensions:system-size": 30}, [MATERIAL])
+        spin.run("--snapshots", "spins.vtkhdf")
+        spin.close(np.linalg.norm(frames_of("spins.vtkhdf"), axis=1), 1, 2 * np.finfo(float).eps)
+
+
 def test_snapshots_hold_the_spins_of_their_rows():
     settings = {**WARM, "config:atoms": True, "config:atoms-output-rate": 2, "sim:total-time-steps": 30}
     spin.write(settings, [MATERIAL], "magnetisation")
