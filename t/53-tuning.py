@@ -120,4 +120,12 @@ def test_a_sweep_is_checked_and_ranked_on_each_device():
     tap.run("weft", *words, "--sweep", "TURNS", status=2, says="TILE=8,16,32")
 
 
+def test_clang_reports_on_a_file_beside_the_working_folder():
+    if not shutil.which("clang"):
+        raise tap.Skip("clang is not installed")
+    Path("elsewhere").mkdir()
+    source = Path(shutil.copy(tap.SOURCE / "examples/saxpy.weft", ".")).resolve()
+    assert f"{source}:3: SIMD" in tap.run("weft", "compile", source, cwd="elsewhere", env={"WEFT_CC": "clang"}).stdout
+
+
 tap.main(globals())

@@ -184,7 +184,8 @@ static weft_status run_compiler(const workshop *shop, const weft_target *target,
     next = add_words(next, (const char *[]){"-fassociative-math", "-freciprocal-math", "-fno-signed-zeros", NULL});
   if (source->for_report && is_clang)
     next = add_words(next, (const char *[]){"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize",
-                                            "-Rpass-analysis=loop-vectorize", "-gline-tables-only", NULL});
+                                            "-Rpass-analysis=loop-vectorize", "-gline-tables-only",
+                                            "-fdebug-compilation-dir=/", NULL});
   if (source->for_report && !is_clang)
     next = add_words(next, (const char *[]){"-fopt-info-vec-optimized-missed-internals", "-Wdouble-promotion", NULL});
   if (strstr(target->defines, CPU_DEBUGGING)) next = add_words(next, (const char *[]){"-O0", "-g", NULL});
