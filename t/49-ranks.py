@@ -80,9 +80,8 @@ def test_usage_is_told_once():
 
 
 def test_processes_with_different_work_are_not_joined():
-    second = [":", "-n", 1, tap.BUILD / DRIVER, "check", "--device", "cpu", "--json"]
-    tap.run(DRIVER, "check", "--device=cpu", *second, ranks=1, status=1, says="WEFT_MPI=0")
-    done = tap.run(DRIVER, "check", "--device=cpu", *second, ranks=1, env={"WEFT_MPI": "0"})
+    tap.run(DRIVER, "check", "--device=cpu", ranks=2, second_adds="--json", status=1, says="WEFT_MPI=0")
+    done = tap.run(DRIVER, "check", "--device=cpu", ranks=2, second_adds="--json", env={"WEFT_MPI": "0"})
     assert done.stdout.count('"things": 1') == 2
 
 

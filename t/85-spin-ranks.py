@@ -150,14 +150,15 @@ def test_a_failure_gives_one_message_and_keeps_the_files():
     run("state", None, *QUICK, "--stop-after", 4)
     kept = [Path(name).read_bytes() for name in ("output", "state.h5")]
     start = ["--device", "cpu", *QUICK]
-    second_fails = [":", "-n", "1", tap.BUILD / "weft-spin", "--device", "cpu:7", *QUICK]
-    for ranks, words, says in (
-        (2, ["--snapshots", "nowhere/spins.vtkhdf"], "nowhere"),
-        (2, ["--resume", "state.h5", "--input-file", "missing"], "missing"),
-        (2, ["--input-file", "-"], "standard input"),
-        (1, second_fails, "cpu"),
+    for second_adds, words, says in (
+        ("", ["--snapshots", "nowhere/spins.vtkhdf"], "nowhere"),
+        ("", ["--resume", "state.h5", "--input-file", "missing"], "missing"),
+        ("", ["--input-file", "-"], "standard input"),
+        ("--device cpu:7", [], "cpu"),
     ):
-        said = tap.run("weft-spin", *start, *words, ranks=ranks, status=2 if "-" in words else 1, says=says).stderr
+        said = tap.run(
+            "weft-spin", *start, *words, ranks=2, second_adds=second_adds, status=2 if "-" in words else 1, says=says
+        ).stderr
         assert said.count("weft-spin:") == 1, said
     assert [Path(name).read_bytes() for name in ("output", "state.h5")] == kept
 

@@ -44,10 +44,21 @@ def launcher(ranks):
     return [*mpiexec.split(), "-n", str(ranks)]
 
 
-def run(program, *words, status=0, says=(), env=None, ranks=None, **options):
+def adding_for_second_rank(words):
+    """What stands before a program so that rank 1 gets more words. Open MPI 5.0's launcher crashes on "a : b"."""
+    script = f'[ "${{OMPI_COMM_WORLD_RANK-$PMI_RANK}}" != 1 ] || set -- "$@" {words}; exec "$@"'
+    return ["sh", "-c", script, "sh"] if words else []
+
+
+def run(program, *words, status=0, says=(), env=None, ranks=None, second_adds="", **options):
     """Runs a built program, and checks its exit status and that its standard error holds each text in `says`."""
     options = {"stdout": subprocess.PIPE, "errors": "replace", **options}
-    command = [*(launcher(ranks) if ranks else []), BUILD / program, *map(str, words)]
+    command = [
+        *(launcher(ranks) if ranks else []),
+        *adding_for_second_rank(second_adds),
+        BUILD / program,
+        *map(str, words),
+    ]
     done = subprocess.run(
         command, stderr=subprocess.PIPE, env={**os.environ, **(env or {})}, timeout=300, check=False, **options
     )
