@@ -1,5 +1,6 @@
 """weft-mpm's series, tables, pictures and checkpoints, also when a run is cut short."""
 
+import functools
 import resource
 import signal
 import subprocess
@@ -176,6 +177,16 @@ def test_a_kill_or_a_full_disk_leaves_the_other_files_whole():
         before, words = Path(name).read_bytes(), ["scene.ini", "--device", "cpu", "--end", 0, option, name]
         tap.run("weft-mpm", *words, status=1, says=f"cannot write {name}", preexec_fn=limit)
         assert Path(name).read_bytes() == before
+
+
+def test_the_disk_may_fill_anywhere_in_a_checkpoint_or_a_frame():
+    words = [slumping(0), "--device", "cpu"]
+    for option, name in [("--checkpoint", "state.h5"), ("--output", "run.vtkhdf")]:
+        tap.run("weft-mpm", *words, option, name)
+        size = Path(name).stat().st_size
+        for room in (100, 2000, size // 3, size - 3000, size - 1):
+            limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+            tap.run("weft-mpm", *words, option, name, status=1, says=f"cannot write {name}", preexec_fn=limit)
 
 
 def test_a_fault_leaves_the_frames_and_the_history():

@@ -56,7 +56,8 @@ bool checkpoint_put(checkpoint *file, const char *name, weft_type type, size_t c
 bool checkpoint_commit(checkpoint *file) {
   if (file && !file->failed) {
     hdf_begin();
-    const bool closed = hdf_release(file->file) || hdf_cannot_write(file->path);
+    const bool closed =
+        (H5Fflush(file->file, H5F_SCOPE_LOCAL) >= 0 && hdf_release(file->file)) || hdf_cannot_write(file->path);
     file->file = -1;
     file->failed = !closed || !output_commit(file->destination);
     if (closed) file->destination = NULL;
@@ -123,11 +124,12 @@ bool checkpoint_get(checkpoint *file, const char *name, weft_type type, size_t c
   return checkpoint_get_part(file, name, type, count, 0, count, data);
 }
 
+/* A file that is discarded is left open: libhdf5 1.14 crashes in closing one that it cannot write. */
 bool checkpoint_close(checkpoint *file) {
   if (!file) return false;
   hdf_begin();
   const bool done = !file->failed;
-  hdf_release(file->file);
+  if (!file->destination) hdf_release(file->file);
   output_discard(file->destination);
   free(file->path);
   free(file);
