@@ -16,15 +16,6 @@ FUNCTION ulong weft_wave_ballot(int holds) {
   return lanes;
 }
 
-/* CUDA 13.0's assembler can schedule its instruction for an int's abs before the operand, so that one is avoided. */
-FUNCTION int weft_int_abs(int x) {
-  int sign;
-  __asm__("shr.s32 %0, %1, 31;" : "=r"(sign) : "r"(x));
-  return (int)((uint)(x ^ sign) - (uint)sign);
-}
-#undef abs
-#define abs(x) (WEFT_SAME_TYPE(__typeof__(+(x)), int) ? weft_int_abs((int)(x)) : WEFT_PICK_NUMBER(weft_abs, +(x))(x))
-
 #define WEFT_PREFETCH weft_prefetch
 FUNCTION void weft_prefetch(GLOBAL const void *pointer) {
   __asm__ __volatile__("prefetch.global.L2 [%0];" ::"l"(pointer));
