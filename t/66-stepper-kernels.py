@@ -22,9 +22,10 @@ def check_registers(target):
 
     hot = [*rays("kerr", 1), *rays("kerr", 2), *kernels("kernels/ensemble/solve.weft", "-DODE_OUTPUTS=1")]
     assert not [kernel for kernel in hot if kernel["spill_bytes"] or kernel["stack_bytes"]]
-    # These park a few values in the accumulation registers, which the compiler counts as spills, but none in memory.
-    large = [*rays("johannsen", 0), *rays("johannsen", 1, medium=1)]
-    assert not [kernel for kernel in large if kernel["stack_bytes"]]
+    # A general metric parks a few values in the accumulation registers, which the compiler counts as spills.
+    assert not [kernel for kernel in rays("johannsen", 1, medium=1) if kernel["stack_bytes"]]
+    # Listed rays fill all 512 registers, and some compilers spill a few values. The stages themselves would be 2 kB.
+    assert all(kernel["stack_bytes"] < 256 for kernel in rays("johannsen", 0))
 
 
 def test_no_spills_on_gfx90a():
