@@ -12,6 +12,7 @@ struct weft_event {
   weft_object object;
   pthread_mutex_t lock;
   mark *latest;
+  weft_failure failure; /* of a recording that left no mark */
 };
 
 static void destroy_mark(weft_object *object) {
@@ -23,6 +24,7 @@ static void destroy_mark(weft_object *object) {
 static void destroy_event(weft_object *object) {
   weft_event *event = (weft_event *)object;
   weft_release((weft_object *)event->latest);
+  weft_failure_clear(&event->failure);
   pthread_mutex_destroy(&event->lock);
 }
 
@@ -57,14 +59,21 @@ static weft_status record(weft_event *event, weft_stream *stream) {
   mark *it = own_mark(event);
   weft_status status = it ? WEFT_BACKEND(stream)->mark_record(stream, &it->native) : WEFT_NO_MEMORY;
   if (stream->failure.status != WEFT_OK) status = weft_failure_raise(&stream->failure);
+  weft_failure_clear(&event->failure);
   if (it) weft_failure_clear(&it->failure);
-  if (it && status != WEFT_OK) weft_failure_keep(&it->failure);
+  if (status != WEFT_OK) weft_failure_keep(it ? &it->failure : &event->failure);
   pthread_mutex_unlock(&event->lock);
   return status;
 }
 
 weft_status weft_event_record(weft_event *event, weft_stream *stream) {
-  WEFT_TRY(weft_check_object(stream, "stream"));
+  const weft_status status = weft_check_object(stream, "stream");
+  if (status != WEFT_OK && event && !weft_is_inherited(event->object.device)) {
+    pthread_mutex_lock(&event->lock);
+    weft_failure_keep(&event->failure);
+    pthread_mutex_unlock(&event->lock);
+  }
+  WEFT_TRY(status);
   pthread_mutex_lock(&stream->lock);
   return weft_leave(stream, record(event, stream));
 }
@@ -73,9 +82,10 @@ weft_status weft_event_record(weft_event *event, weft_stream *stream) {
 static weft_status hold(weft_event *event, mark **held) {
   WEFT_TRY(weft_check_object(event, "event"));
   pthread_mutex_lock(&event->lock);
-  if ((*held = event->latest)) event->latest->object.references++;
+  const weft_status status = weft_failure_raise(&event->failure);
+  if ((*held = status == WEFT_OK ? event->latest : NULL)) event->latest->object.references++;
   pthread_mutex_unlock(&event->lock);
-  return WEFT_OK;
+  return status;
 }
 
 static weft_status let_go(mark *held, weft_status status) {

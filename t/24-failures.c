@@ -141,10 +141,10 @@ static weft_status copy_across_streams(void) {
   for (int i = 0; host && i < COUNT; i++) host[i] = 5;
   weft_write_async(first, x, host, COUNT * sizeof *host);
   weft_launch(first, add, weft_range(COUNT), 1, x);
-  weft_status status = weft_event_record(ready, first);
+  weft_event_record(ready, first);
   weft_stream_wait_event(second, ready);
   weft_copy(second, y, x);
-  if (status == WEFT_OK) status = expect_all(second, y, 7);
+  const weft_status status = expect_all(second, y, 7);
   weft_stream_destroy(first);
   weft_stream_destroy(second);
   weft_host_free(device, host);
