@@ -23,7 +23,6 @@ weft_status weft_check_widening(const char *call, const operand *result, const o
 static inline bool is_real(weft_type type) { return type == WEFT_F32 || type == WEFT_F64; }
 static inline bool is_signed(weft_type type) { return type < WEFT_F32 && type % 2; }
 static inline const char *dialect_name(weft_type type) { return weft_number_names[type]; }
-static inline const weft_traits *traits_of(const weft_stream *stream) { return &stream->object.device->target.traits; }
 
 /* Hands out parts of a stream's scratch buffer. */
 typedef struct {

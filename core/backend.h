@@ -156,8 +156,7 @@ struct weft_backend {
   const char *dialect;  /* its half, by its path from the top folder */
   const char *reserved; /* words that its compiler takes and C does not; they are renamed in the user's text */
   const char *epilogue; /* follows the user's text */
-  bool has_pointers;
-  const void *vendor; /* tells apart the backends that share their operations */
+  const void *vendor;   /* tells apart the backends that share their operations */
 
   /* Devices. `open` fills in the target and `native`; with an index of -1 it adopts the `native` that is there. */
   weft_status (*count)(const weft_backend *, int *count);

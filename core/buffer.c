@@ -62,7 +62,8 @@ static weft_status check_foreign(weft_device *device, const weft_buffer *buffer)
   size_t extent = bytes;
   if (!bytes) return WEFT_OK;
   if (!buffer->memory) return weft_fail(WEFT_INVALID, "the memory to wrap is NULL");
-  if (backend->has_pointers && buffer->type <= WEFT_F64 && (uintptr_t)buffer->memory % weft_type_size(buffer->type))
+  if (device->target.traits.has_pointers && buffer->type <= WEFT_F64 &&
+      (uintptr_t)buffer->memory % weft_type_size(buffer->type))
     return weft_fail(WEFT_INVALID, "the memory to wrap is not aligned for %s", weft_type_name(buffer->type));
   if (backend->extent) WEFT_TRY(backend->extent(device, buffer->memory, &extent));
   if (extent >= bytes) return WEFT_OK;
@@ -136,13 +137,12 @@ weft_status weft_resolve(const weft_device *device, weft_span span, weft_region 
                      span.offset, buffer->count);
   const size_t size = weft_type_size(buffer->type), offset = span.offset * size;
   *region = (weft_region){buffer, {buffer->memory, offset}, buffer->type, span.count, span.count * size};
-  if (offset && WEFT_BACKEND(buffer)->has_pointers)
-    region->address = (weft_address){(char *)buffer->memory + offset, 0};
+  if (offset && WEFT_TRAITS(buffer)->has_pointers) region->address = (weft_address){(char *)buffer->memory + offset, 0};
   return span.as ? recast(region, span.as) : WEFT_OK;
 }
 
 bool weft_overlap(const weft_region *a, const weft_region *b) {
-  const bool pointers = WEFT_BACKEND(a->buffer)->has_pointers;
+  const bool pointers = WEFT_TRAITS(a->buffer)->has_pointers;
   if (!a->bytes || !b->bytes || (!pointers && a->address.base != b->address.base)) return false;
   const uintptr_t first = (uintptr_t)a->address.base + a->address.offset;
   const uintptr_t second = (uintptr_t)b->address.base + b->address.offset;

@@ -8,6 +8,7 @@
 #include "backend.h"
 
 #define WEFT_BACKEND(owner) ((owner)->object.device->target.backend)
+#define WEFT_TRAITS(owner) (&(owner)->object.device->target.traits)
 #define WEFT_RENAMED "weft_name_" /* the prefix that a backend's reserved words get */
 
 /* ---- error.c ---- */
@@ -62,7 +63,7 @@ bool weft_overlap(const weft_region *a, const weft_region *b);
 
 /* A number with the alignment of the region's first byte. */
 static inline size_t weft_region_start(const weft_region *region) {
-  return WEFT_BACKEND(region->buffer)->has_pointers ? (uintptr_t)region->address.base : region->address.offset;
+  return WEFT_TRAITS(region->buffer)->has_pointers ? (uintptr_t)region->address.base : region->address.offset;
 }
 
 /* "f32", or "a struct of 12 bytes". */

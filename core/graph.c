@@ -140,9 +140,8 @@ static weft_status run(weft_stream *stream, weft_graph *graph) {
   for (size_t i = 0; i < graph->followers.count; i++) WEFT_TRY(refresh(&commands[followers[i].command], &followers[i]));
   stream->may_fault |= graph->asserts;
   if (stream->object.device->profile) return weft_profile_submit(stream, commands, graph->commands.count, true);
-  WEFT_TRY(stream->object.device->target.traits.native_graphs
-               ? backend->replay(stream, &graph->native, commands, graph->commands.count)
-               : backend->submit(stream, commands, graph->commands.count));
+  WEFT_TRY(WEFT_TRAITS(stream)->native_graphs ? backend->replay(stream, &graph->native, commands, graph->commands.count)
+                                              : backend->submit(stream, commands, graph->commands.count));
   for (size_t i = 0; i < graph->followers.count; i++) commands[followers[i].command].changed = false;
   return WEFT_OK;
 }

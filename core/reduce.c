@@ -38,7 +38,7 @@ static const char *identity(int operation, weft_type type) {
 
 static weft_status reduce(weft_stream *stream, int operation, const operand *result, const operand *x,
                           const operand *y) {
-  const weft_traits *traits = traits_of(stream);
+  const weft_traits *traits = WEFT_TRAITS(stream);
   const weft_type type = result->at.type;
   const weft_type wide =
       operation == WEFT_MIN || operation == WEFT_MAX ? WEFT_MAX_OF(type, WEFT_I32) : weft_summing_type(type);

@@ -13,7 +13,7 @@ typedef struct {
 } scan_job;
 
 static weft_status run(weft_stream *stream, const scan_job *job, arena memory) {
-  const weft_traits *traits = traits_of(stream);
+  const weft_traits *traits = WEFT_TRAITS(stream);
   weft_device *device = stream->object.device;
   const weft_type wide = !job->select              ? weft_summing_type(job->to->at.type)
                          : job->count > UINT32_MAX ? WEFT_U64

@@ -12,7 +12,7 @@ typedef struct {
 
 /* `values` is NULL for keys alone. */
 static weft_status run(weft_stream *stream, const operand *keys, const operand *values, int bits, pass p) {
-  const weft_traits *traits = traits_of(stream);
+  const weft_traits *traits = WEFT_TRAITS(stream);
   const size_t count = keys->at.count, key_size = weft_type_size(keys->at.type), value_count = values ? count : 0;
   const weft_type key = WEFT_U8 + 2 * (weft_type)__builtin_ctzl(key_size),
                   index = count > UINT32_MAX ? WEFT_U64 : WEFT_U32;

@@ -1,11 +1,13 @@
 /* Weft's host API: run one kernel text on CUDA, HIP, OpenCL or the CPU's threads.
  *
- * Errors.    A call that fails returns NULL or a status, and leaves a sentence in weft_error(). A call that is given
- *            such a NULL fails too and keeps the sentence. A stream keeps its first failure, and skips all that
- * follows, until weft_read or weft_stream_wait reports it. So one check at the end loses nothing. Ownership. All that
- * is made from a device is freed with it, or earlier by its own destroy call. Destroying something that queued work or
- * a graph still uses is safe. Destroying NULL does nothing. Threads.   Any thread may make any call, except on a handle
- * that another thread is destroying.
+ * Errors: a call that fails returns NULL or a status, and leaves a sentence in weft_error(). A call that is given such
+ * a NULL fails too and keeps the sentence. A stream keeps its first failure, and skips all that follows, until
+ * weft_read or weft_stream_wait reports it. So one check at the end loses nothing.
+ *
+ * Ownership: all that is made from a device is freed with it, or earlier by its own destroy call. Destroying something
+ * that queued work or a graph still uses is safe. Destroying NULL does nothing.
+ *
+ * Threads: any thread may make any call, except on a handle that another thread is destroying.
  */
 #ifndef WEFT_H
 #define WEFT_H
@@ -78,6 +80,7 @@ typedef struct {
   bool groups_can_wait; /* a group may poll for the result of one with a lower group_ticket */
   bool native_graphs;   /* the driver replays a graph; otherwise Weft does, command by command */
   bool host_memory;     /* buffers are ordinary memory: weft_buffer_native gives a pointer that the host can use */
+  bool has_pointers;    /* weft_buffer_native gives an address, the host's or the device's, and not a handle */
 } weft_traits;
 
 /* Opens "cpu", "cuda", "hip:1", "opencl:0" and so on. NULL or "" means $WEFT_DEVICE if that is set, else the first GPU

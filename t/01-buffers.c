@@ -117,6 +117,10 @@ static void native_handles_can_be_wrapped(void) {
   REFUSED(weft_launch(stream, kernel("simple.weft", NULL, "sum"), weft_range(8), x, x, alias), WEFT_INVALID, "overlap");
   weft_buffer_destroy(alias);
   CHECK(memcmp(download(x), (int[8]){-1, -1, -1, -1}, 8 * sizeof(int)) == 0);
+  EQUAL(traits->has_pointers, strcmp(traits->info.backend, "opencl") != 0);
+  if (!traits->has_pointers) return;
+  OK(weft_fill(stream, MADE(weft_buffer_wrap(device, WEFT_I32, 2, (int *)weft_buffer_native(x) + 5)), 7));
+  CHECK(memcmp(download(x), (int[8]){-1, -1, -1, -1, 0, 7, 7}, 8 * sizeof(int)) == 0);
 }
 
 TEST_MAIN(TEST(new_buffers_are_zero), TEST(sizes_that_cannot_be_are_refused), TEST(wrong_spans_are_refused),

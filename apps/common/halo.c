@@ -30,8 +30,7 @@ static bool goes_direct(const weft_device *device) {
   const char *way = getenv("WEFT_HALOS");
   if (way && strcmp(way, "pinned") == 0) return false;
   if (traits->host_memory) return true;
-  const bool has_pointers = strcmp(traits->info.backend, "opencl") != 0;
-  return has_pointers && rank_count() > 1 && ((way && strcmp(way, "direct") == 0) || wire_reaches(device));
+  return traits->has_pointers && rank_count() > 1 && ((way && strcmp(way, "direct") == 0) || wire_reaches(device));
 }
 
 halo *halo_create(weft_stream *stream) {

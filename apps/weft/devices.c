@@ -41,13 +41,14 @@ static json_t *device_json(const weft_traits *traits, bool is_default) {
                 json_from_text(info->name), "available", info->available, "problem",
                 json_from_text(*info->problem ? info->problem : NULL), "is_gpu", info->is_gpu, "default", is_default);
   if (!info->available) return entry;
-  json_object_update_new(
-      entry,
-      json_pack("{s:I s:I s:I s:i s:i s:i s:b s:b s:b s:b s:b}", "memory_bytes", (json_int_t)traits->memory_bytes,
-                "cache_bytes", (json_int_t)traits->cache_bytes, "shared_bytes", (json_int_t)traits->shared_bytes,
-                "max_group_size", traits->max_group_size, "units", traits->units, "lanes", traits->lanes, "has_f64",
-                traits->has_f64, "has_atomics64", traits->has_atomics64, "groups_can_wait", traits->groups_can_wait,
-                "native_graphs", traits->native_graphs, "host_memory", traits->host_memory));
+  json_object_update_new(entry,
+                         json_pack("{s:I s:I s:I s:i s:i s:i s:b s:b s:b s:b s:b s:b}", "memory_bytes",
+                                   (json_int_t)traits->memory_bytes, "cache_bytes", (json_int_t)traits->cache_bytes,
+                                   "shared_bytes", (json_int_t)traits->shared_bytes, "max_group_size",
+                                   traits->max_group_size, "units", traits->units, "lanes", traits->lanes, "has_f64",
+                                   traits->has_f64, "has_atomics64", traits->has_atomics64, "groups_can_wait",
+                                   traits->groups_can_wait, "native_graphs", traits->native_graphs, "host_memory",
+                                   traits->host_memory, "has_pointers", traits->has_pointers));
   return entry;
 }
 

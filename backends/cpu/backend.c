@@ -120,7 +120,6 @@ const weft_backend weft_cpu_backend = {
     .dialect = "backends/cpu/dialect.h",
     .reserved = "",
     .epilogue = "",
-    .has_pointers = true,
     .count = count,
     .describe = weft_cpu_describe,
     .open = open_device,

@@ -111,7 +111,7 @@ weft_status weft_cpu_aim(weft_target *target) {
   target->argument_bytes = WEFT_MAX_BLOCK_BYTES;
   traits->shared_bytes = 16 << 20;
   traits->max_group_size = 4096;
-  traits->has_f64 = traits->has_atomics64 = traits->groups_can_wait = traits->host_memory = true;
+  traits->has_f64 = traits->has_atomics64 = traits->groups_can_wait = traits->host_memory = traits->has_pointers = true;
 #ifdef _SC_LEVEL3_CACHE_SIZE
   traits->cache_bytes = (size_t)fmax(0, fmax(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE)));
 #endif

@@ -222,7 +222,7 @@ static void mark_destroy(weft_device *device, void *mark) {
 /* clang-format off */
 #define GPU_BACKEND(backend_name, libraries) { \
   .name = backend_name, .dialect = "backends/gpu/dialect.h", .reserved = CXX_KEYWORDS, .epilogue = "}\n", \
-  .has_pointers = true, .vendor = &libraries, \
+  .vendor = &libraries, \
   .count = count, .describe = describe, .open = open_device, .close = close_device, .free_memory = free_memory, \
   .allocate = allocate, .release = release, .pin = pin, .unpin = unpin, \
   .compile = weft_gpu_compile, .load = load, .unload = unload, .aim = weft_gpu_aim, .report = weft_gpu_report, \

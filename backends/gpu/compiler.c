@@ -44,7 +44,7 @@ weft_status weft_gpu_aim(weft_target *target) {
                            : capability == 80                        ? 163
                            : capability > 80                         ? 99
                                                                      : 64;
-  traits->info.is_gpu = traits->has_f64 = traits->has_atomics64 = true;
+  traits->info.is_gpu = traits->has_f64 = traits->has_atomics64 = traits->has_pointers = true;
   traits->lanes = is_wave64 ? 64 : 32;
   traits->max_group_size = 1024;
   traits->shared_bytes = kilobytes * 1024 - GPU_SCRATCH_BYTES;
