@@ -97,11 +97,13 @@ def test_kernels_that_were_compiled_wrongly_get_no_time():
 
 def test_a_run_is_saved_and_shown_again():
     words = ["--program", "weft", "--device", "cpu", "--size", "small", "--precision", "f32", "--seconds", 0]
-    shown = tap.run("weft", "bench", *words, "--machine", TRICKY, "-o", "run.json").stdout
+    shown = tap.run("weft", "bench", *words, "--scale", 0.5, "--machine", TRICKY, "-o", "run.json").stdout
     assert "roofline: " in shown and "GB/s" in shown and "multiply-add" in shown
     assert tap.run("weft", "bench", "run.json").stdout == shown
     (device,) = json.loads(Path("run.json").read_text())["devices"]
     assert device["machine"] == TRICKY and device["units"] >= 1
+    copies = [it["problem"] for it in device["results"] if it["name"] == "copy"]
+    assert copies == [f"{2**16} elements", f"{2**26} elements"], "the roofline keeps its size"
     assert {it["name"] for it in device["results"] if it["size"] == "large"} == {"copy", "triad", "multiply-add"}
 
 
@@ -127,10 +129,36 @@ def test_programs_that_go_wrong_do_not_stop_the_others():
         )
 
 
+def test_programs_set_up_together_and_are_timed_alone():
+    script = """echo start >>log
+until [ $(grep -c start log) = 4 ]; do sleep 0.02; done
+turn() { printf . >&0; head -c 1 >/dev/null; }
+for case in 1 2; do
+  turn; echo timing >>log; sleep 0.05; echo timed >>log; turn
+  sleep 0.0$(($$ % 8)); echo other >>log
+done
+echo '{"version": 1, "results": []}'"""
+    tool = install(spin=script, mpm=script)
+    words = ["--program=weft-spin", "--program=weft-mpm", "--device", "cpu", "--size", "tiny", "--timeout", 20]
+    tap.run(tool, "bench", *words, "--jobs", 4)
+    assert Path("log").read_text().split() == ["start"] * 4 + (["timing", "timed"] * 4 + ["other"] * 4) * 2
+    driver = ["t/bench-driver", "--bench", "small", "--device", "cpu", "--only", "nap", "--turns"]
+    tap.run(*driver, stdin=subprocess.DEVNULL, status=1, says="needs 'weft bench'")
+
+
+def test_a_device_that_admits_one_process_is_measured():
+    nap = f'"{tap.BUILD}/t/bench-driver" --only nap "$@"'
+    refuse, linger = "{ : >refused; exit 1; }", "until [ -e refused ]; do sleep 0.02; done"
+    tool = install(spin=f"mkdir taken || {refuse}; {nap}; {linger}; rmdir taken")
+    words = ["--program", "weft-spin", "--device", "cpu", "--size", "tiny", "--jobs", 2, "--json"]
+    (device,) = json.loads(tap.run(tool, "bench", *words).stdout)["devices"]
+    assert sorted((it["precision"], it["status"]) for it in device["results"]) == [("f32", "right"), ("f64", "right")]
+
+
 def test_an_interrupt_ends_the_child_and_keeps_older_results():
     tool = install(spin="echo $$ >child.tmp; mv child.tmp child; exec sleep 600")
     Path("run.json").write_text("older")
-    words = ["bench", "--program", "weft-spin", "--device", "cpu", "--size", "tiny", "-o", "run.json"]
+    words = ["bench", "--program", "weft-spin", "--device", "cpu", "--size", "tiny", "--jobs=1", "-o", "run.json"]
     with subprocess.Popen([tool, *words], stderr=subprocess.DEVNULL) as process:
         while not Path("child").exists() and process.poll() is None:
             time.sleep(0.02)

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "json.h"
 
@@ -12,6 +13,9 @@ enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 101, MOST_RUNS = 4096 };
 
 /* An event's own cost, some microseconds, must be a small part of a sample. */
 static const double SAMPLE_SECONDS = 1e-3;
+
+/* A run this long warms itself up. */
+static const double LONG_SECONDS = 0.1;
 
 const char *const benchmark_sizes[] = {"tiny", "small", "large", NULL};
 
@@ -68,6 +72,10 @@ static bool warm_up(timing *clock, double budget) {
   for (bool grew = true; grew || seconds_now() < deadline;) {
     double seconds;
     if (!take_sample(clock, &seconds)) return false;
+    if (seconds > LONG_SECONDS) {
+      clock->samples[clock->count++] = seconds;
+      break;
+    }
     grew = !clock->it->reset && clock->runs < MOST_RUNS && seconds * clock->runs < SAMPLE_SECONDS;
     if (grew) clock->runs *= 2;
   }
@@ -88,6 +96,13 @@ static bool take_samples(timing *clock, double budget) {
   while (clock->count < LEAST_SAMPLES || (clock->count < MOST_SAMPLES && seconds_now() < deadline))
     if (!take_sample(clock, &clock->samples[clock->count++])) return false;
   return true;
+}
+
+/* `weft bench` runs several programs, and lets one at a time go on from the first call of this to the second. */
+static bool await_turn(const benchmark *bench) {
+  char sign = 0;
+  return !bench->takes_turns || (write(STDIN_FILENO, &sign, 1) == 1 && read(STDIN_FILENO, &sign, 1) == 1) ||
+         complain("--turns needs 'weft bench' on standard input");
 }
 
 /* The spread is the median distance from the median, as a part of it. Both are NaN if there are no samples. */
@@ -150,7 +165,8 @@ bool benchmark_time(benchmark *bench, const benchmark_case *it) {
   bool works = ((clock.start && clock.end) || complain_weft()) && take_sample(&clock, &first);
   const bool is_right = works && (it->check(it->context) || complain("%s gives a wrong result", it->name));
   if (is_right && bench->size != BENCHMARK_TINY)
-    works = warm_up(&clock, 0.25 * bench->seconds) && take_samples(&clock, 0.75 * bench->seconds);
+    works = await_turn(bench) && warm_up(&clock, 0.25 * bench->seconds) &&
+            take_samples(&clock, 0.75 * bench->seconds) && await_turn(bench);
   if (!works) clock.count = 0;
   weft_event_destroy(clock.start);
   weft_event_destroy(clock.end);
@@ -179,9 +195,11 @@ static void parse(benchmark *bench, const option_spec *options, const char *exam
       {"bench", NULL, "the size of the cases; tiny ones are only checked", .choice = &size, .choices = benchmark_sizes,
        .required = true},
       {"only", "NAME", "run just this case; may be repeated", .texts = &bench->only},
-      {"scale", "X", "multiply the number of items", .real = &bench->scale, .min = 1e-3, .max = 100},
+      {"scale", "X", "multiply the number of items", .real = &bench->scale, .min = BENCHMARK_LEAST_SCALE,
+       .max = BENCHMARK_MOST_SCALE},
       {"seconds", "S", "about how long to time each case", .real = &bench->seconds, .max = 3600},
       {"portable", NULL, "use no driver's graphs, and a schedule that every backend can run", .flag = &bench->portable},
+      {"turns", NULL, "time a case only when 'weft bench' allows it", .flag = &bench->takes_turns},
       {.table = options},
       {0}};
   bench->line =

@@ -17,6 +17,8 @@
 
 enum { BENCHMARK_VERSION = 1 }; /* of the JSON */
 #define BENCHMARK_SECONDS 0.1   /* for each case, by default */
+#define BENCHMARK_LEAST_SCALE 1e-3
+#define BENCHMARK_MOST_SCALE 100
 
 typedef enum {
   BENCHMARK_TINY,  /* a few groups, run once and not timed: for a simulator such as Oclgrind */
@@ -34,6 +36,7 @@ typedef struct {
 
   /* The rest is benchmark.c's. */
   double seconds;
+  bool takes_turns;
   text_list only;
   json_t *results;
   int units; /* the device's */

@@ -9,10 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/interrupt.h"
 #include "common/program.h"
-
-enum { POLL_MICROSECONDS = 20000, DYING_SECONDS = 5 };
 
 bool nameless_open(nameless_file *file, const void *bytes, size_t size) {
   const int descriptor = memfd_create("weft", 0);
@@ -24,40 +21,25 @@ bool nameless_open(nameless_file *file, const void *bytes, size_t size) {
   return false;
 }
 
-static bool start(const char *purpose, const char *const *words, FILE *output, FILE *errors, pid_t *child) {
+pid_t start_external(const char *purpose, const char *const *words, int input, FILE *output, FILE *errors) {
+  const int streams[] = {input, fileno(output), fileno(errors)};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(errors), STDERR_FILENO);
-  const int error = posix_spawnp(child, words[0], &actions, NULL, (char *const *)words, environ);
+  pid_t child = 0;
+  int error = 0;
+  for (int i = 0; !error && i < 3; i++)
+    if (streams[i] != i) error = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+  if (!error) error = posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
   posix_spawn_file_actions_destroy(&actions);
-  return !error || complain("%s needs %s: %s", purpose, words[0], strerror(error));
+  return !error || complain("%s needs %s: %s", purpose, words[0], strerror(error)) ? child : 0;
 }
 
 bool run_external(const char *purpose, const char *const *words, FILE *output) {
-  pid_t child;
+  const pid_t child = start_external(purpose, words, STDIN_FILENO, output, stderr);
   int outcome = 0;
-  if (!start(purpose, words, output, stderr, &child)) return false;
+  if (!child) return false;
   const bool ended = waitpid(child, &outcome, 0) == child;
   /* A reader such as `head` has seen enough, which is nothing to complain of. */
   if (ended && WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGPIPE) raise(SIGPIPE);
   return (ended && outcome == 0) || complain("%s failed", words[0]);
-}
-
-static bool ends_within(pid_t child, double seconds, bool heeds_interrupt, int *status) {
-  for (const double deadline = seconds_now() + seconds; waitpid(child, status, WNOHANG) != child;
-       usleep(POLL_MICROSECONDS))
-    if (seconds_now() > deadline || (heeds_interrupt && interrupted())) return false;
-  return true;
-}
-
-bool run_limited(const char *purpose, const char *const *words, FILE *output, FILE *errors, double seconds,
-                 ending *end) {
-  pid_t child;
-  *end = (ending){0};
-  if (!start(purpose, words, output, errors, &child)) return false;
-  end->timed_out = !ends_within(child, seconds, true, &end->status);
-  /* A process that is stuck in a driver may not even die, so the second wait has a limit too. */
-  if (end->timed_out && kill(child, SIGKILL) == 0) ends_within(child, DYING_SECONDS, false, &end->status);
-  return true;
 }

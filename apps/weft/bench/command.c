@@ -38,8 +38,8 @@ static void check_request(const request *asked) {
 }
 
 static void parse(request *asked, int argc, char **argv) {
-  *asked =
-      (request){.plan = {.size = -1, .precision = -1, .seconds = BENCHMARK_SECONDS, .timeout = 300}, .percent = 10};
+  *asked = (request){.plan = {.size = -1, .precision = -1, .scale = 1, .seconds = BENCHMARK_SECONDS, .timeout = 300},
+                     .percent = 10};
   survey_plan *plan = &asked->plan;
   bool *given = &asked->is_planned;
   const option_spec options[] = {
@@ -57,9 +57,13 @@ static void parse(request *asked, int argc, char **argv) {
        .given = given},
       {"portable", NULL, "use no driver's graphs, and schedules that every backend can run", .flag = &plan->portable,
        .given = given},
+      {"scale", "X", "multiply the number of items in each case", .real = &plan->scale, .min = BENCHMARK_LEAST_SCALE,
+       .max = BENCHMARK_MOST_SCALE, .given = given},
       {"seconds", "S", "about how long to time each case", .real = &plan->seconds, .max = 3600, .given = given},
-      {"timeout", "S", "after this long a program counts as hung", .real = &plan->timeout, .positive = true,
+      {"timeout", "S", "after this long on one case a program counts as hung", .real = &plan->timeout, .positive = true,
        .given = given},
+      {"jobs", "N", "how many programs set up at once (default one a core, if memory allows)", .integer = &plan->jobs,
+       .positive = true, .given = given},
       {"machine", "NAME", "what the results call this machine (default its host name)", .text = &plan->machine,
        .given = given},
       {0}};

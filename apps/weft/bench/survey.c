@@ -1,21 +1,26 @@
-/* One process for each device, program, precision and size, so that a crash or a hang loses nothing else. */
+/* Plans a run and gathers its results. Each device, program, precision and size has a process, so that a crash or a
+ * hang loses nothing else. */
 #include "survey.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "../external.h"
 #include "common/interrupt.h"
 #include "common/json.h"
 #include "common/numbers.h"
 #include "common/progress.h"
+#include "company.h"
 
 const char *const bench_programs[] = {"weft", "weft-ensemble", "weft-geodesic", "weft-ilu", "weft-mpm", "weft-spin",
                                       NULL};
 enum { PROGRAMS = COUNT_OF(bench_programs) - 1, MOST_TASKS = 4 * PROGRAMS + 2, REASON_BYTES = 600 };
+
+/* The most that a program needs: for itself and its compiler, and for a large problem. */
+static const double PROCESS_BYTES = 0.5e9, LARGE_BYTES = 1.5e9;
 
 typedef struct {
   int program;
@@ -33,7 +38,14 @@ typedef struct {
 typedef struct {
   const survey_plan *plan;
   char *paths[PROGRAMS]; /* NULL for one that is not installed */
+  number_text seconds, scale;
+  size_t cores, free_bytes; /* of the host */
   size_t tasks_done;
+
+  /* The present device. */
+  const char *spec;
+  json_t *device;
+  bool hangs[PROGRAMS];
 } surveyor;
 
 /* ---- What to run ---- */
@@ -71,8 +83,9 @@ static bool is_wanted(const survey_plan *plan, const weft_device_info *info, int
 
 static void list_tasks(agenda *list, const surveyor *it) {
   const survey_plan *plan = it->plan;
-  for (int program = 0; program < PROGRAMS; program++)
-    for (benchmark_size size = 0; it->paths[program] && size <= BENCHMARK_LARGE; size++) {
+  for (benchmark_size size = 0; size <= BENCHMARK_LARGE; size++)
+    for (int program = 0; program < PROGRAMS; program++) {
+      if (!it->paths[program]) continue;
       const bool wanted = is_wanted(plan, list->info, program, size);
       const bool has_roofline = !program && size == BENCHMARK_LARGE && plan->size != BENCHMARK_TINY;
       for (int precision = 0; (wanted || has_roofline) && precision < 2; precision++)
@@ -115,10 +128,11 @@ static json_t *read_reason(FILE *errors, const char *cause) {
   return json_from_text(text);
 }
 
-static void add_entry(json_t *results, const task *job, outcome status, json_t *reason) {
-  json_array_append_new(results, json_pack("{s:s s:s s:s s:s s:s s:o}", "program", bench_programs[job->program], "name",
-                                           "(process)", "precision", job->precision, "size", benchmark_sizes[job->size],
-                                           "status", outcome_names[status], "reason", reason));
+static void add_entry(json_t *device, const task *job, outcome status, json_t *reason) {
+  json_array_append_new(json_object_get(device, "results"),
+                        json_pack("{s:s s:s s:s s:s s:s s:o}", "program", bench_programs[job->program], "name",
+                                  "(process)", "precision", job->precision, "size", benchmark_sizes[job->size],
+                                  "status", outcome_names[status], "reason", reason));
 }
 
 /* Takes the results that are in order. Gives whether one of them explains a failure. */
@@ -141,50 +155,61 @@ static bool take_results(json_t *device, json_t *document, const task *job, FILE
   return explains;
 }
 
-static outcome collect(json_t *device, const task *job, ending end, FILE *output, FILE *errors) {
-  rewind(output);
-  json_t *document = json_loadf(output, 0, NULL);
-  const bool is_known = json_integer_value(json_object_get(document, "version")) == BENCHMARK_VERSION;
-  const bool explained = is_known && take_results(device, document, job, errors);
-  json_decref(document);
-  const outcome status = end.timed_out                             ? HUNG
-                         : WIFSIGNALED(end.status)                 ? CRASHED
-                         : (end.status && !explained) || !is_known ? FAILED
-                                                                   : RIGHT;
-  const char *cause = status == HUNG      ? "it was stopped at the --timeout"
-                      : status == CRASHED ? strsignal(WTERMSIG(end.status))
-                      : end.status        ? ""
-                                          : "it printed no results of this version";
-  if (status != RIGHT) add_entry(json_object_get(device, "results"), job, status, read_reason(errors, cause));
-  return status;
+static void describe_process(member *process, const surveyor *it, const task *job) {
+  *process = (member){.words = {it->paths[job->program], "--bench", benchmark_sizes[job->size], "--device", it->spec,
+                                "--precision", job->precision, "--seconds", it->seconds.text, "--scale",
+                                job->only_roofline ? "1" : it->scale.text, "--json", "--turns"}};
+  const char **word = process->words;
+  while (*word) word++;
+  if (it->plan->portable) *word++ = "--portable";
+  for (size_t i = 0; job->only_roofline && roofline_cases[i]; i++) {
+    *word++ = "--only";
+    *word++ = roofline_cases[i];
+  }
 }
 
-static bool run_task(const surveyor *it, json_t *device, const char *spec, const task *job, outcome *status) {
-  const number_text seconds = show_real(it->plan->seconds);
-  const char *words[24] = {it->paths[job->program],
-                           "--bench",
-                           benchmark_sizes[job->size],
-                           "--device",
-                           spec,
-                           "--precision",
-                           job->precision,
-                           "--seconds",
-                           seconds.text,
-                           "--json"};
-  size_t count = 0;
-  while (words[count]) count++;
-  if (it->plan->portable) words[count++] = "--portable";
-  for (size_t i = 0; job->only_roofline && roofline_cases[i]; i++) {
-    words[count++] = "--only";
-    words[count++] = roofline_cases[i];
+static void collect(surveyor *it, const task *job, const member *process, json_t *document) {
+  const bool is_known = json_integer_value(json_object_get(document, "version")) == BENCHMARK_VERSION;
+  const bool explained = is_known && take_results(it->device, document, job, process->errors.stream);
+  const outcome status = process->timed_out                             ? HUNG
+                         : WIFSIGNALED(process->status)                 ? CRASHED
+                         : (process->status && !explained) || !is_known ? FAILED
+                                                                        : RIGHT;
+  const char *cause = status == HUNG      ? "it was stopped at the --timeout"
+                      : status == CRASHED ? strsignal(WTERMSIG(process->status))
+                      : process->status   ? ""
+                                          : "it printed no results of this version";
+  if (status != RIGHT) add_entry(it->device, job, status, read_reason(process->errors.stream, cause));
+  it->hangs[job->program] |= status == HUNG;
+}
+
+/* Whether the others may be the cause: they take memory, and some GPUs admit only one process. */
+static bool may_have_been_crowded(const member *process, json_t *document) {
+  json_t *list = json_object_get(document, "results");
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    result parsed;
+    if (!result_parse(&parsed, json_array_get(list, i)) && parsed.status == WRONG) return false;
   }
-  nameless_file output = {0}, errors = {0};
-  ending end;
-  const bool done = nameless_open(&output, "", 0) && nameless_open(&errors, "", 0) &&
-                    run_limited("bench", words, output.stream, errors.stream, it->plan->timeout, &end);
-  if (done && !interrupted()) *status = collect(device, job, end, output.stream, errors.stream);
-  if (output.stream) fclose(output.stream);
-  if (errors.stream) fclose(errors.stream);
+  return !process->timed_out && WIFEXITED(process->status) && WEXITSTATUS(process->status) == EXIT_FAILED;
+}
+
+/* Runs the tasks together, and leaves in the list those that must run again alone. */
+static bool run_tasks(surveyor *it, const task **jobs, size_t *count) {
+  member processes[MOST_TASKS];
+  const size_t members = *count;
+  for (size_t i = 0; i < members; i++) describe_process(&processes[i], it, jobs[i]);
+  const bool done = company_run(processes, members, it->plan->timeout);
+  *count = 0;
+  for (size_t i = 0; done && i < members && !interrupted(); i++) {
+    rewind(processes[i].output.stream);
+    json_t *document = json_loadf(processes[i].output.stream, 0, NULL);
+    if (members > 1 && may_have_been_crowded(&processes[i], document))
+      jobs[(*count)++] = jobs[i];
+    else
+      collect(it, jobs[i], &processes[i], document);
+    json_decref(document);
+  }
+  company_free(processes, members);
   return done;
 }
 
@@ -199,29 +224,56 @@ static json_t *describe_device(const survey_plan *plan, const weft_device_info *
                    "portable", plan->portable, "results");
 }
 
+/* Tasks of one size, so that the large ones find what the small ones compiled. */
+static const task *end_of_company(const surveyor *it, const task *first, const task *last) {
+  const double each = PROCESS_BYTES + (first->size == BENCHMARK_LARGE ? LARGE_BYTES * fmax(it->plan->scale, 1) : 0);
+  const double most = it->plan->jobs ? (double)it->plan->jobs : fmin((double)it->cores, (double)it->free_bytes / each);
+  const task *end = first + 1;
+  while (end < last && end->size == first->size && (double)(end - first + 1) <= most) end++;
+  return end;
+}
+
 /* A program that hangs is not tried again, and if that is the tool itself, nor is the device. */
-static bool survey_device(surveyor *it, sheet *all, const agenda *list) {
-  json_t *device = describe_device(it->plan, list->info);
-  bool done = true;
-  bool hangs[PROGRAMS] = {false};
-  for (const task *job = list->tasks; done && job < list->tasks + list->count && !interrupted(); job++) {
-    outcome status = RIGHT;
-    if (hangs[0] || hangs[job->program])
-      add_entry(json_object_get(device, "results"), job, SKIPPED, json_string("an earlier process hung"));
+static bool survey_company(surveyor *it, const task *first, const task *end) {
+  const task *jobs[MOST_TASKS];
+  size_t count = 0;
+  for (const task *job = first; job < end; job++) {
+    if (it->hangs[0] || it->hangs[job->program])
+      add_entry(it->device, job, SKIPPED, json_string("an earlier process hung"));
     else
-      done = run_task(it, device, list->info->spec, job, &status);
-    hangs[job->program] |= status == HUNG;
-    progress_update((double)++it->tasks_done);
+      jobs[count++] = job;
   }
-  return sheet_add(all, device, "this run") && done;
+  bool done = run_tasks(it, jobs, &count);
+  for (size_t i = 0; done && i < count && !interrupted(); i++) done = run_tasks(it, &jobs[i], &(size_t){1});
+  progress_update((double)(it->tasks_done += (size_t)(end - first)));
+  return done;
+}
+
+static bool survey_device(surveyor *it, sheet *all, const agenda *list) {
+  it->spec = list->info->spec;
+  it->device = describe_device(it->plan, list->info);
+  memset(it->hangs, 0, sizeof it->hangs);
+  bool done = true;
+  for (const task *job = list->tasks, *last = job + list->count, *end; done && job < last && !interrupted(); job = end)
+    done = survey_company(it, job, end = end_of_company(it, job, last));
+  return sheet_add(all, it->device, "this run") && done;
+}
+
+static bool measure_host(surveyor *it) {
+  weft_device *host = weft_device_open("cpu");
+  const bool done = weft_device_memory(host, &it->free_bytes, NULL) == WEFT_OK || complain_weft();
+  if (done) it->cores = (size_t)weft_device_traits(host)->units;
+  weft_device_close(host);
+  return done;
 }
 
 bool survey_run(sheet *all, const survey_plan *plan) {
-  surveyor it = {.plan = plan};
+  surveyor it = {.plan = plan, .seconds = show_real(plan->seconds), .scale = show_real(plan->scale)};
   size_t count, chosen = 0, tasks = 0;
   weft_device_info *list = list_devices(&count);
   agenda *agendas = allocate(MOST_DEVICES, sizeof *agendas);
-  bool done = list && agendas && choose_devices(agendas, &chosen, list, count, plan->devices) && find_programs(&it);
+  bool done = list && agendas && choose_devices(agendas, &chosen, list, count, plan->devices) && find_programs(&it) &&
+              measure_host(&it);
   for (size_t i = 0; done && i < chosen; tasks += agendas[i++].count) list_tasks(&agendas[i], &it);
   interrupt_defer();
   progress_begin("Measuring", (double)tasks);

@@ -13,7 +13,9 @@ typedef struct {
   int size;           /* a benchmark_size, or -1 for the usual ones */
   int precision;      /* 0 for f32, 1 for f64, or -1 for both */
   bool full, portable;
-  double seconds, timeout; /* for a case, and for a process */
+  double scale;
+  double seconds, timeout; /* for a case, and for a process to reach its next one */
+  int64_t jobs;            /* processes at once, or 0 for as many as the cores and the memory allow */
 } survey_plan;
 
 /* Adds a column for each device. What goes wrong on a device is a result, and no failure of this call. After an
