@@ -45,15 +45,19 @@ hid_t hdf_open(const char *path, unsigned flags) {
   cache.incr_mode = H5C_incr__off;
   cache.flash_incr_mode = H5C_flash_incr__off;
   cache.decr_mode = H5C_decr__off;
-  H5Pset_mdc_config(access, &cache);
+  const bool is_set = H5Pset_mdc_config(access, &cache) >= 0;
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
   H5Pset_file_locking(access, false, true);
 #endif
-  const hid_t file = flags == H5F_ACC_EXCL ? H5Fcreate(path, flags, H5P_DEFAULT, access) : H5Fopen(path, flags, access);
+  hid_t file = H5I_INVALID_HID;
+  if (is_set) file = flags == H5F_ACC_EXCL ? H5Fcreate(path, flags, H5P_DEFAULT, access) : H5Fopen(path, flags, access);
   /* Version 1.10 indexes chunks in an array that only grows; a kill while the older tree splits loses earlier frames.
    * It is chosen only now, as its superblock would mark the file as in use, and no reader would open it after a kill.
    */
-  if (file >= 0 && flags != H5F_ACC_RDONLY) H5Fset_libver_bounds(file, H5F_LIBVER_V110, H5F_LIBVER_V110);
+  if (file >= 0 && flags != H5F_ACC_RDONLY && H5Fset_libver_bounds(file, H5F_LIBVER_V110, H5F_LIBVER_V110) < 0) {
+    hdf_release(file);
+    file = H5I_INVALID_HID;
+  }
   hdf_release(access);
   errno = file < 0 ? errno : 0;
   return file;
@@ -111,11 +115,13 @@ static hid_t create_array(hid_t group, hdf_array layout) {
   const int rank = layout.width > 1 ? 2 : 1;
   const hid_t space = H5Screate_simple(rank, (hsize_t[]){0, layout.width}, (hsize_t[]){H5S_UNLIMITED, layout.width});
   const hid_t creation = H5Pcreate(H5P_DATASET_CREATE), links = H5Pcreate(H5P_LINK_CREATE);
-  H5Pset_chunk(creation, rank, (hsize_t[]){layout.chunk_rows, layout.width});
-  H5Pset_obj_track_times(creation, false);
-  if (layout.checked) H5Pset_fletcher32(creation);
-  H5Pset_create_intermediate_group(links, true);
-  const hid_t array = H5Dcreate2(group, layout.name, hdf_type(layout.type), space, links, creation, H5P_DEFAULT);
+  const bool is_set = H5Pset_chunk(creation, rank, (hsize_t[]){layout.chunk_rows, layout.width}) >= 0 &&
+                      H5Pset_obj_track_times(creation, false) >= 0 &&
+                      (!layout.checked || H5Pset_fletcher32(creation) >= 0) &&
+                      H5Pset_create_intermediate_group(links, true) >= 0;
+  const hid_t array = is_set
+                          ? H5Dcreate2(group, layout.name, hdf_type(layout.type), space, links, creation, H5P_DEFAULT)
+                          : H5I_INVALID_HID;
   hdf_release(links);
   hdf_release(creation);
   hdf_release(space);

@@ -78,14 +78,15 @@ static size_t write_script(FILE *script, const char *terminal, const plot_spec *
 static bool run_gnuplot(const char *path, FILE *script, FILE *picture, FILE *messages) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(script), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(messages), STDERR_FILENO);
+  int error = posix_spawn_file_actions_adddup2(&actions, fileno(script), STDIN_FILENO);
+  if (!error) error = posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
+  if (!error) error = posix_spawn_file_actions_adddup2(&actions, fileno(messages), STDERR_FILENO);
   pid_t child;
-  const int error =
-      posix_spawnp(&child, "gnuplot", &actions, NULL, (char *[]){"gnuplot", "--default-settings", NULL}, environ);
+  if (!error)
+    error = posix_spawnp(&child, "gnuplot", &actions, NULL, (char *[]){"gnuplot", "--default-settings", NULL}, environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (error) return complain("cannot draw %s: plots need the program gnuplot: %s", path, strerror(error));
+  if (error)
+    return complain("cannot draw %s: plots need the program gnuplot, which does not start: %s", path, strerror(error));
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
   if (status == 0) return true;

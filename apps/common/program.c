@@ -54,9 +54,18 @@ void report_failure(const char *format, ...) {
   complaint = text;
 }
 
+static atomic_bool ran_short;
+
+bool memory_ran_short(void) { return ran_short; }
+
+static void report_shortage(size_t count, size_t size) {
+  ran_short = true;
+  report_failure("there is no memory for %zu elements of %zu bytes", count, size);
+}
+
 void *allocate(size_t count, size_t size) {
   void *memory = count && size ? calloc(count, size) : calloc(1, 1);
-  if (!memory) report_failure("there is no memory for %zu elements of %zu bytes", count, size);
+  if (!memory) report_shortage(count, size);
   return memory;
 }
 
@@ -66,7 +75,10 @@ bool reserve(void *array, size_t *capacity, size_t count, size_t size) {
   void *memory;
   memcpy(&memory, array, sizeof memory);
   memory = reallocarray(memory, larger, size);
-  if (!memory) return complain("there is no memory for %zu elements of %zu bytes", larger, size);
+  if (!memory) {
+    report_shortage(larger, size);
+    return false;
+  }
   memcpy(array, &memory, sizeof memory);
   *capacity = larger;
   return true;
@@ -79,6 +91,7 @@ char *format_text(const char *format, ...) {
   const int length = vasprintf(&text, format, values);
   va_end(values);
   if (length >= 0) return text;
+  ran_short = true;
   report_failure("there is no memory left");
   return NULL;
 }
@@ -92,7 +105,7 @@ double seconds_now(void) {
 int finish(bool succeeded) {
   progress_erase();
   if (fflush(stdout) != 0 || ferror(stdout)) succeeded = complain("cannot write standard output: %s", strerror(errno));
-  return finish_with(succeeded ? EXIT_DONE : EXIT_FAILED);
+  return finish_with(succeeded && !complaint ? EXIT_DONE : EXIT_FAILED);
 }
 
 int finish_with(int status) {

@@ -35,8 +35,9 @@ PRINTF_LIKE(1) char *format_text(const char *format, ...);
 /* Seconds on a clock that never jumps. */
 double seconds_now(void);
 
-/* What main returns: EXIT_DONE if `succeeded` and standard output could be written, else EXIT_FAILED. After a deferred
- * interrupt it ends the process by that signal instead, so that a calling shell stops too. */
+/* What main returns: EXIT_DONE if `succeeded`, nothing has complained and standard output could be written, else
+ * EXIT_FAILED. After a deferred interrupt it ends the process by that signal instead, so that a calling shell stops
+ * too. */
 int finish(bool succeeded);
 
 /* ---- For the files of apps/common ---- */
@@ -45,6 +46,9 @@ enum { COMPLAINT_BYTES = 4096 };
 
 /* The start of the first complaint's text, or NULL. */
 const char *first_complaint(void);
+
+/* Whether one of the calls above has failed to allocate. */
+bool memory_ran_short(void);
 
 /* From now on only rank 0 prints, and `end` gets the exit status before the process ends. */
 void become_rank(int rank, void (*end)(int status));
