@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from pathlib import Path
 
@@ -55,11 +54,10 @@ def test_no_compiler():
 
 
 def test_a_device_without_f64_or_64_bit_atomics():
-    loader = re.search(r"libOpenCL\.so\.1 .*=> (.*)", subprocess.getoutput("PATH=$PATH:/sbin ldconfig -p"))
-    if not loader or not devices({})["opencl"]["available"]:
+    if not devices({})["opencl"]["available"]:
         raise tap.Skip("there is no OpenCL device")
     env = library("libOpenCL.so.1", tap.SOURCE / "t/stand-ins/opencl.c", "-ldl")
-    env.update(REAL_OPENCL=loader[1], WEFT_DEVICE="opencl")
+    env.update(REAL_OPENCL=tap.opencl_loader(), WEFT_DEVICE="opencl")
 
     def run(element, statement, **expected):
         Path("k.weft").write_text(f"KERNEL(k, INOUT({element}, x)) {{\n  EACH_INDEX(i) {statement};\n}}")

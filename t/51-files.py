@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
+import faults
 import numpy as np
 import tap
 
@@ -159,6 +160,19 @@ def test_a_plot_that_cannot_be_drawn_says_why():
     need_gnuplot()
     driver("plot", "a.png", "--count", 0, status=1, says="no point")
     assert not os.listdir()
+
+
+def test_each_allocation_can_fail():
+    Path("in.csv").write_text("A title\n\nx;name\n1,5;é\n2;b\n", encoding="utf-16")
+    for words, outputs in [
+        (["options", "model", "--t-end=1", "--disc=1:2", "-DA"], []),
+        (["write", "out", "text"], ["out"]),
+        (["write", "out", "text", "--by-name"], ["out"]),
+        (["table", "in.csv", "x"], []),
+        (["image", "out.png"], ["out.png"]),
+        (["plot", "out.svg"], ["out.svg"]),
+    ]:
+        faults.fail_each("allocation", "t/common-driver", *words, outputs=outputs)
 
 
 tap.main(globals())

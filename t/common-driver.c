@@ -70,8 +70,8 @@ static int write_file(int argc, char **argv) {
   output *file = !output_possible(path) ? NULL : by_name ? output_open_by_name(path) : output_open(path);
   if (!file) return finish(false);
   FILE *stream = by_name ? fopen(output_path(file), "wx") : output_stream(file);
-  fputs(line.operands[1], stream);
-  if (by_name) fclose(stream);
+  if (stream) fputs(line.operands[1], stream);
+  if (stream && by_name) fclose(stream);
   if (stall) notify("ready");
   while (stall && (stubborn || !interrupted())) usleep(1000);
   if (!discard) return finish(output_commit(file));

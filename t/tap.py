@@ -77,6 +77,14 @@ def devices(quick=False):
     return [device["spec"] for device in present if not quick or device["is_gpu"] or device["backend"] == "cpu"]
 
 
+def opencl_loader():
+    """The path of the system's libOpenCL, for a stand-in to forward to."""
+    found = re.search(r"libOpenCL\.so\.1 .*=> (.*)", subprocess.getoutput("PATH=$PATH:/sbin ldconfig -p"))
+    if not found:
+        raise Skip("there is no libOpenCL")
+    return found[1]
+
+
 def indented_example(page):
     """The first indented block of a page in docs/."""
     return re.search(r"\n\n((?:    .*\n|\n)+)", (SOURCE / "docs" / page).read_text())[1]

@@ -60,4 +60,4 @@ t_common_driver_CPPFLAGS = $(APP_CPPFLAGS) $(COMMON_TESTS_CFLAGS)
 t_common_driver_LDADD = $(APP_LDADD) $(COMMON_TESTS_LIBS)
 t_ranks_driver_CPPFLAGS = $(t_common_driver_CPPFLAGS)
 t_ranks_driver_LDADD = $(t_common_driver_LDADD)
-EXTRA_DIST += t/tap.py t/49-ranks.py t/50-common.py t/51-files.py
+EXTRA_DIST += t/faults.py t/tap.py t/49-ranks.py t/50-common.py t/51-files.py
