@@ -88,7 +88,7 @@ def test_each_limit_is_refused_quickly_in_little_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
-    small = box("sand", [0] * 3, [1] * 3)
+    small, vast = box("sand", [0] * 3, [1] * 3), {"terrain": {"file": "vast.asc"}}
     Path("vast.asc").write_text("ncols 900000000 nrows 900000000 xllcenter 0 yllcenter 0 cellsize 1 0 0")
     for size, sections, says in [
         ([2**20 + 1, 1, 1], {}, "may be 1048576"),
@@ -97,7 +97,8 @@ def test_each_limit_is_refused_quickly_in_little_memory():
         ([1] * 3, {f"body_{k}": small for k in range(10001)}, "10000 sections"),
         ([1] * 3, {f"body_{k}": small for k in range(20000)}, "over 1048576 bytes"),
         ([1] * 3, {"output": {"interval": 1e-10}}, "a billion frames"),
-        ([1] * 3, {"terrain": {"file": "vast.asc"}}, "has 2 heights"),
+        ([1] * 3, vast, "has 2 heights"),
+        ([20000, 20000, 100], {"grid": {"spacing": 100}, **vast}, "may have 2^28"),
         ([1000] * 3, {"body": box("sand", [0] * 3, [1000] * 3)}, "memory for"),
     ]:
         path = scene(size, 1, **{"body": small, **sections})
@@ -182,6 +183,18 @@ def test_rasters_have_north_first_and_either_origin():
         near(len(x) / 8, 64 * 5, 6)
 
 
+def test_only_the_part_of_a_raster_under_the_grid_is_kept():
+    heights = np.random.default_rng(1).uniform(1, 3, (40, 50))
+    raster("whole.asc", heights, 0.7, (-14.3, -7.3))
+    raster("part.asc", heights[9:24, 19:34], 0.7, (-14.3 + 19 * 0.7, -7.3 + 9 * 0.7))
+    for size, grid in [([8, 8, 4], {}), ([8, 4], {"section_y": 5})]:
+        whole, part = (
+            start(scene(size, 0, grid=grid, body={"material": "sand", "shape": "layer", "top": name})).x
+            for name in ("whole.asc", "part.asc")
+        )
+        assert np.array_equal(whole, part) and len(np.unique(whole[:, -1])) > 3
+
+
 def test_bad_rasters():
     text = Path(scene([2, 8], 0, terrain={"file": "map.asc"}, body=box("sand", [0, 0], [2, 4]))).read_text()
     head = "ncols 3\nnrows 1\nxllcenter 0\nyllcenter 0\ncellsize 1\n"
@@ -211,10 +224,28 @@ def test_bad_particles():
         ("x,y\n1,a\n", "line 2"),
         ("x,y,z\n1,1,1\n", "2-D"),
         ("x,y\n", "no particles"),
+        ("x,y,vx,VX\n1,1,1,1\n", "more than one column vx"),
+        ("x;y\n1.234;1\n1,5;1\n", "line 2, column x: '1.234' may be a decimal or thousands"),
         ("x,v\n1,1\n", "no column y"),
     ]:
         Path("body.csv").write_text(content)
         refused(text, says)
+
+
+def test_a_long_file_of_particles_reads_the_same_however_it_was_saved():
+    """Rows of every length put line ends and UTF-16's pairs across the ends of the reader's pieces."""
+    x = np.random.default_rng(1).integers(1, 800, (30000, 2)) / 100
+    rows = [f'{a};{b};"{chr(0x1F30B) * (k % 5)}\n"'.replace(".", ",") for k, (a, b) in enumerate(x)]
+    text = "\n".join(["A title", "x;y;note", *rows])
+    path = scene([8, 8], 0, body=listed("sand", x[:1]))
+    for ending, encoding in [("\r\r\n", "utf-8"), ("\r", "utf-8"), ("\r\n", "utf-16-le"), ("\n", "utf-16-be")]:
+        Path("body.csv").write_bytes(("\ufeff" + text + "\n").replace("\n", ending).encode(encoding))
+        near(start(path).x, x, 1e-14)
+        with open("body.csv", "ab") as file:
+            file.write("1;9".encode(encoding))
+        tap.run("weft-mpm", path, "--device", "cpu", status=1, says="line 60003, column y")
+    path = scene([8, 8], 0, body={"material": "sand", "shape": "particles", "file": "/dev/stdin"})
+    near(run(path, "cpu", input=text, encoding="utf-8").x, x, 1e-14)
 
 
 def test_a_column_that_is_not_read_is_named():

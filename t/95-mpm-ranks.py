@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -80,6 +81,38 @@ def test_a_rank_takes_its_share_of_each_file():
     files = {f"body_{k}": listed("sand", lattice([k, 0], [k + 1, 1 + k]), name=f"{k}.csv") for k in range(4)}
     path = scene([8, 6], 0.2, gravity={"acceleration": [0, -10]}, **files, body_last=box("elastic", [5, 0], [6, 2]))
     agree(run(path, "cpu", ranks=3), run(path, "cpu"))
+
+
+def peak_bytes(ranks, *words):
+    """The most memory that any rank had."""
+    measure = (
+        "import os, sys; _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
+        "os.write(2, b'%d ' % used.ru_maxrss); sys.exit(status != 0)"
+    )
+    env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"}
+    command = [sys.executable, "-c", measure, tap.BUILD / "weft-mpm", "scene.ini", "--device", "cpu", *words]
+    return 1024 * max(map(int, tap.run(*command, ranks=ranks, env=env).stderr.split()))
+
+
+def test_a_ranks_memory_follows_its_share_of_a_file():
+    def write(length):
+        x = lattice([0, 0, 0], [length, 25, 25])
+        velocity = np.broadcast_to([0.1, 0, -0.1], x.shape)
+        scene([85, 25, 25], 0.01, body=listed("sand", x, velocity))
+
+    def outputs(name):
+        files = {"output": "vtkhdf", "final": "csv", "picture": "png", "history": "txt", "checkpoint": "h5"}
+        return [f"--{option}={name}.{ending}" for option, ending in files.items()]
+
+    write(1)
+    peak_bytes(3)  # the compiler's memory would count
+    one_idle, three_idle = peak_bytes(1), peak_bytes(3)
+    write(80)
+    one = peak_bytes(1, *outputs("one")) - one_idle
+    three = peak_bytes(3, *outputs("three")) - three_idle
+    resumed = peak_bytes(3, "--resume", "one.h5", "--end", 0.02) - three_idle
+    assert three < 0.5 * one and resumed < 0.5 * one, (one, three, resumed)
+    near(frames_of("three.vtkhdf")[1], frames_of("one.vtkhdf")[1], 1e-12)
 
 
 def test_the_files_are_those_of_one_rank():

@@ -20,6 +20,7 @@ apps_common_libcommon_la_SOURCES = \
   apps/common/halo.c apps/common/halo.h \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \
+  apps/common/lines.c apps/common/lines.h \
   apps/common/names.c apps/common/names.h \
   apps/common/npy.c apps/common/npy.h \
   apps/common/numbers.c apps/common/numbers.h \

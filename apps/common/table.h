@@ -18,18 +18,30 @@ typedef struct table table;
 table *table_read(const char *path, const char *const *required);
 void table_free(table *data);
 
+/* The same for a file that need not fit in memory: it checks and counts the rows, and keeps only the header. Then
+ * table_seek reads the file again up to a row, for the calls below that take one; go through the rows in order.
+ * A pipe cannot be read again, and is kept whole. */
+table *table_scan(const char *path, const char *const *required);
+bool table_seek(table *data, size_t row);
+
 size_t table_rows(const table *data);
 size_t table_columns(const table *data);
 
 /* The column of that name, or -1. */
 int table_find(const table *data, const char *name);
 
+/* The same, but it complains if the header has none, or more than one. */
+int table_find_once(const table *data, const char *name);
+
 /* A column's name and its cells as the file has them, for passing through. */
 const char *table_name(const table *data, size_t column);
 const char *table_cell(const table *data, size_t row, size_t column);
 
-/* A new array of a column's finite numbers, which the caller frees. A decimal comma is read where it is unambiguous. */
-double *table_numbers(table *data, const char *name);
+/* A cell's finite number. A decimal comma is read where it is unambiguous. */
+bool table_number(const table *data, size_t row, size_t column, double *value);
+
+/* A new array of those for a whole column of table_read's, which the caller frees. */
+double *table_numbers(const table *data, const char *name);
 
 /* Says "FILE, line 7, column spin: message", for a value that is a number but a wrong one. Returns false. */
 PRINTF_LIKE(4) bool table_complain(const table *data, size_t row, const char *name, const char *format, ...);

@@ -75,8 +75,8 @@ void body_read(scene *s, section *from, body *b) {
   case SHAPE_SPHERE: read_sphere(s, from, b); break;
   case SHAPE_POLYGON: read_polygon(s, from, b); break;
   case SHAPE_LAYER:
-    if (require(from, "top")) get_raster(from, "top", &b->top);
-    get_raster(from, "bottom", &b->bottom);
+    if (require(from, "top")) get_raster(s, from, "top", &b->top);
+    get_raster(s, from, "bottom", &b->bottom);
     break;
   case SHAPE_PARTICLES:
     if (require(from, "file")) get_path(from, "file", &b->file);

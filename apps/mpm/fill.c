@@ -14,8 +14,7 @@ typedef struct {
   double *crossings;
   int *near, near_count; /* the bodies that the line's plane cuts */
   size_t *counts, total;
-  const body *open; /* whose file `rows` holds */
-  table *rows;
+  table **tables;    /* by body, for those from a file */
   particle_set *set; /* NULL while counting */
 } lattice;
 
@@ -153,24 +152,14 @@ static bool walk(lattice *l, size_t most) {
   return true;
 }
 
-/* Only the last file stays open, so that a body in many files never fills a rank's memory. */
-static bool open_table(lattice *l, const body *b) {
-  if (l->open == b) return true;
-  table_free(l->rows);
-  l->open = b;
-  l->rows = particle_table_open(l->scene, b);
-  return l->rows;
-}
-
 static bool count_particles(lattice *l, size_t most) {
   const scene *s = l->scene;
   if (!walk(l, most)) return false;
   for (int i = 0; i < s->body_count && l->total <= most; i++) {
     const body *b = &s->bodies[i];
     if (b->file) {
-      if (!open_table(l, b)) return false;
-      particle_table_mention_unread(l->rows, s, b);
-      l->total += l->counts[i] = table_rows(l->rows);
+      if (!(l->tables[i] = particle_table_open(s, b))) return false;
+      l->total += l->counts[i] = table_rows(l->tables[i]);
     }
     if (!l->counts[i])
       return refuse(b->source, NULL, "the body has no particles%s",
@@ -188,22 +177,20 @@ bool particles_fill(particle_set *set, const scene *s, weft_type precision, size
                .owners = allocate((size_t)s->grid.last[s->dimensions - 1] * s->per_cell, sizeof *l.owners),
                .crossings = allocate(vertices, sizeof *l.crossings),
                .near = allocate(s->body_count, sizeof *l.near),
-               .counts = allocate(s->body_count, sizeof *l.counts)};
-  bool done = l.owners && l.crossings && l.near && l.counts && count_particles(&l, most) &&
+               .counts = allocate(s->body_count, sizeof *l.counts),
+               .tables = allocate(s->body_count, sizeof(table *))};
+  bool done = l.owners && l.crossings && l.near && l.counts && l.tables && count_particles(&l, most) &&
               particles_create(set, s, precision, l.total);
   l.set = set;
   done = done && walk(&l, most);
-  for (int i = 0; done && i < s->body_count; i++) {
-    const body *b = &s->bodies[i];
-    if (!b->file) continue;
-    if (holds_any(set, l.total, l.counts[i]))
-      done = open_table(&l, b) &&
-             (table_rows(l.rows) == l.counts[i] || complain("%s changed while it was read", b->file)) &&
-             particle_table_put(l.rows, b, set, l.total);
+  for (int i = 0; l.tables && i < s->body_count; i++) {
+    if (!l.tables[i]) continue;
+    done = done && particle_table_put(l.tables[i], &s->bodies[i], set, l.total);
     l.total += l.counts[i];
+    table_free(l.tables[i]);
   }
   if (done) ranks_reduce(RANKS_MAX, WEFT_F64, &set->run.speed, 1);
-  table_free(l.rows);
+  free(l.tables);
   free(l.counts);
   free(l.near);
   free(l.crossings);

@@ -2,7 +2,6 @@
 #include "particle_table.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/output.h"
 #include "common/ranks.h"
@@ -19,45 +18,8 @@ static bool has_column(const scene *s, int column) {
                                  column == STRESS + 4 || column == STRESS + 5);
 }
 
-table *particle_table_open(const scene *s, const body *b) {
-  table *rows = table_read(b->file, (const char *[]){"x", "y", s->dimensions == 3 ? "z" : NULL, NULL});
-  if (!rows) refuse(b->source, "file", "the particles in %s were named here", b->file);
-  if (!rows || s->dimensions == 3 || table_find(rows, "z") < 0) return rows;
-  refuse(b->source, "file", "%s has a column z, but the scene is 2-D, with y upwards", b->file);
-  table_free(rows);
-  return NULL;
-}
-
-/* Without a mass a particle is undeformed; with neither mass nor volume it is as large as those of the other bodies. */
-static bool make_particle(const table *rows, size_t row, double *const *columns, const scene *s, particle *p) {
-  double values[COLUMNS];
-  for (int c = 0; c < COLUMNS; c++) {
-    values[c] = columns[c] ? columns[c][row] : 0;
-    if (fabs(values[c]) > 1e18) return table_complain(rows, row, names[c], "%g is too large", values[c]);
-    if (columns[c] && (c == MASS || c == VOLUME) && values[c] <= 0)
-      return table_complain(rows, row, names[c], "it must be above 0");
-  }
-  for (int a = 0; a < s->dimensions; a++) {
-    const double at = values[X + a], slack = 1e-6 * s->spacing;
-    if (at < s->low[a] - slack || at > s->high[a] + slack)
-      return table_complain(rows, row, names[X + a], "%.9g is outside the grid, which runs from %.9g to %.9g", at,
-                            s->low[a], s->high[a]);
-    p->position[a] = at;
-    p->origin[a] = columns[ORIGIN + a] ? values[ORIGIN + a] : at;
-    p->velocity[a] += values[VELOCITY + a];
-  }
-  for (int c = 0; c < 6; c++) p->stress[c] = values[STRESS + c];
-  const double density = s->materials[p->material].density;
-  const double volume = columns[VOLUME] ? values[VOLUME]
-                        : columns[MASS] ? values[MASS] / density
-                                        : pow(s->spacing / s->per_cell, s->dimensions);
-  p->mass = columns[MASS] ? values[MASS] : density * volume;
-  p->dilation = columns[MASS] && columns[VOLUME] ? volume * density / p->mass - 1 : 0;
-  p->plastic_strain = values[PLASTIC];
-  return true;
-}
-
-void particle_table_mention_unread(const table *rows, const scene *s, const body *b) {
+/* A misspelt column would otherwise leave its field at 0 without a word. */
+static void mention_unread(const table *rows, const scene *s, const body *b) {
   for (int column = 0; column < (int)table_columns(rows); column++) {
     bool is_known =
         !*table_name(rows, column) || column == table_find(rows, "id") || column == table_find(rows, "material");
@@ -66,21 +28,67 @@ void particle_table_mention_unread(const table *rows, const scene *s, const body
   }
 }
 
-bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first) {
-  double *columns[COLUMNS] = {0};
-  bool done = true;
-  for (int c = 0; c < COLUMNS && done; c++)
-    if (has_column(set->scene, c) && table_find(rows, names[c]) >= 0)
-      done = (columns[c] = table_numbers(rows, names[c]));
-  for (size_t row = 0; row < table_rows(rows) && done; row++) {
-    particle p = {.id = (int)(first + row),
-                  .material = b->material,
-                  .velocity = {b->velocity[0], b->velocity[1], b->velocity[2]}};
-    done = make_particle(rows, row, columns, set->scene, &p);
-    if (done) particles_put(set, &p);
+static bool find_columns(const table *rows, const scene *s, int *columns) {
+  for (int c = 0; c < COLUMNS; c++) {
+    columns[c] = has_column(s, c) ? table_find(rows, names[c]) : -1;
+    if (columns[c] >= 0 && table_find_once(rows, names[c]) < 0) return false;
   }
-  for (int c = 0; c < COLUMNS; c++) free(columns[c]);
-  return done;
+  return true;
+}
+
+table *particle_table_open(const scene *s, const body *b) {
+  table *rows = table_scan(b->file, (const char *[]){"x", "y", s->dimensions == 3 ? "z" : NULL, NULL});
+  if (!rows) {
+    refuse(b->source, "file", "the particles in %s were named here", b->file);
+  } else if (s->dimensions == 2 && table_find(rows, "z") >= 0) {
+    refuse(b->source, "file", "%s has a column z, but the scene is 2-D, with y upwards", b->file);
+  } else if (find_columns(rows, s, (int[COLUMNS]){0})) {
+    mention_unread(rows, s, b);
+    return rows;
+  }
+  table_free(rows);
+  return NULL;
+}
+
+/* Without a mass a particle is undeformed; with neither mass nor volume it is as large as those of the other bodies. */
+static bool make_particle(const table *rows, size_t row, const int *columns, const scene *s, particle *p) {
+  double values[COLUMNS] = {0};
+  for (int c = 0; c < COLUMNS; c++) {
+    if (columns[c] < 0) continue;
+    if (!table_number(rows, row, columns[c], &values[c])) return false;
+    if (fabs(values[c]) > 1e18) return table_complain(rows, row, names[c], "%g is too large", values[c]);
+    if ((c == MASS || c == VOLUME) && values[c] <= 0) return table_complain(rows, row, names[c], "it must be above 0");
+  }
+  for (int a = 0; a < s->dimensions; a++) {
+    const double at = values[X + a], slack = 1e-6 * s->spacing;
+    if (at < s->low[a] - slack || at > s->high[a] + slack)
+      return table_complain(rows, row, names[X + a], "%.9g is outside the grid, which runs from %.9g to %.9g", at,
+                            s->low[a], s->high[a]);
+    p->position[a] = at;
+    p->origin[a] = columns[ORIGIN + a] >= 0 ? values[ORIGIN + a] : at;
+    p->velocity[a] += values[VELOCITY + a];
+  }
+  for (int c = 0; c < 6; c++) p->stress[c] = values[STRESS + c];
+  const double density = s->materials[p->material].density;
+  const double volume = values[VOLUME] ? values[VOLUME]
+                        : values[MASS] ? values[MASS] / density
+                                       : pow(s->spacing / s->per_cell, s->dimensions);
+  p->mass = values[MASS] ? values[MASS] : density * volume;
+  p->dilation = values[MASS] && values[VOLUME] ? volume * density / p->mass - 1 : 0;
+  p->plastic_strain = values[PLASTIC];
+  return true;
+}
+
+bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first) {
+  int columns[COLUMNS];
+  if (!find_columns(rows, set->scene, columns)) return false;
+  for (size_t id = first > set->first_id ? first : set->first_id;
+       id < first + table_rows(rows) && id < set->first_id + set->id_count; id++) {
+    particle p = {.id = (int)id, .material = b->material, .velocity = {b->velocity[0], b->velocity[1], b->velocity[2]}};
+    if (!table_seek(rows, id - first) || !make_particle(rows, id - first, columns, set->scene, &p)) return false;
+    particles_put(set, &p);
+  }
+  return true;
 }
 
 static void write_row(row_writer *row, const scene *s, const particle *p) {

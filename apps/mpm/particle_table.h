@@ -5,13 +5,10 @@
 #include "common/table.h"
 #include "particles.h"
 
-/* Opens a body's file, to learn its length. The caller frees the table. */
+/* Checks a body's file and counts its rows, without keeping them. The caller frees the table. */
 table *particle_table_open(const scene *s, const body *b);
 
-/* A misspelt column would otherwise leave its field at 0 without a word. */
-void particle_table_mention_unread(const table *rows, const scene *s, const body *b);
-
-/* Puts its rows into the set with the ids from `first` on. */
+/* Its rows have the ids from `first` on. This reads those that are this rank's into the set. */
 bool particle_table_put(table *rows, const body *b, particle_set *set, size_t first);
 
 /* In the order of the ids. */

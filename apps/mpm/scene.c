@@ -115,10 +115,15 @@ static void read_boundary(scene *s, section *from, const char *key, int face) {
     refuse(from, key, "%s: friction needs its coefficient, 0 or more, as in \"friction 0.4\"", key);
 }
 
-bool get_raster(section *from, const char *key, raster *map) {
+static double northing(const scene *s, const double *position) {
+  return s->dimensions == 3 ? position[1] : s->section_y;
+}
+
+bool get_raster(const scene *s, section *from, const char *key, raster *map) {
+  const double low[2] = {s->low[0], northing(s, s->low)}, high[2] = {s->high[0], northing(s, s->high)};
   const char *path;
   return get_path(from, key, &path) &&
-         (raster_read(path, map) || refuse(from, key, "the raster %s was named here", path));
+         (raster_read(path, low, high, map) || refuse(from, key, "the raster %s was named here", path));
 }
 
 static void read_boundaries(scene *s) {
@@ -133,14 +138,14 @@ static void read_boundaries(scene *s) {
   }
   section *from = settings_section(&s->file, "terrain");
   s->grid.boundary[TERRAIN_FACE] = from->line ? BOUNDARY_FIXED : BOUNDARY_OPEN;
-  if (!from->line || !require(from, "file") || !get_raster(from, "file", &s->terrain)) return;
+  if (!from->line || !require(from, "file") || !get_raster(s, from, "file", &s->terrain)) return;
   read_boundary(s, from, "surface", TERRAIN_FACE);
   for (int i = 0; i < s->grid.last[0]; i++) {
     for (int j = 0; j < (s->dimensions == 3 ? s->grid.last[1] : 1); j++) {
       const double at[3] = {s->low[0] + i * s->spacing, s->low[1] + j * s->spacing};
       if (!isnan(scene_ground(s, at))) continue;
       refuse(from, "file", "the terrain must cover the grid, and has no height at x = %.9g, y = %.9g", at[0],
-             s->dimensions == 3 ? at[1] : s->section_y);
+             northing(s, at));
       return;
     }
   }
@@ -187,11 +192,7 @@ void scene_free(scene *s) {
 }
 
 double scene_height(const scene *s, const raster *map, const double *position) {
-  const double middle = map->first[1] + (map->size[1] - 1) * map->spacing[1] / 2;
-  return raster_height(map, position[0],
-                       s->dimensions == 3    ? position[1]
-                       : isnan(s->section_y) ? middle
-                                             : s->section_y);
+  return raster_height(map, position[0], northing(s, position));
 }
 
 double scene_ground(const scene *s, const double *position) {

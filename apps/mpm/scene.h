@@ -76,6 +76,6 @@ double scene_wave_speed(const scene *s);
 /* For scene.c: each reads one section. */
 void material_read(scene *s, section *from, material *m);
 void body_read(scene *s, section *from, body *b);
-bool get_raster(section *from, const char *key, raster *map);
+bool get_raster(const scene *s, section *from, const char *key, raster *map);
 
 #endif
