@@ -87,6 +87,8 @@ def test_a_bad_table_names_the_place_and_the_cause():
 def test_other_columns_stay_text():
     text = 'spin,note\n1,"a, ""b""\nc"\n2,-3.5\n3,\n4,\u00e9\n'
     assert copy_table(text, "spin", encoding="utf-8") == text
+    text = "spin,note\n1," + "\ufeff" * 70000 + "\n"  # some are first in a piece of the file
+    assert all(copy_table(text.encode(kind), "spin", encoding="utf-8") == text for kind in ("utf-8", "utf-16"))
     assert copy_table("spin,note\n1,=1+1\n2,@a\n", "spin") == "spin,note\n1,'=1+1\n2,'@a\n"
 
 

@@ -9,7 +9,8 @@
 #include "text.h"
 
 enum { PIECE_BYTES = 1 << 16 };
-static const char UTF8[] = "\xef\xbb\xbf", UTF16_LITTLE[] = "\xff\xfe", UTF16_BIG[] = "\xfe\xff";
+/* make_text drops a mark both in converting UTF-16 and from the result, so that needs two to spare the piece's own. */
+static const char UTF8[] = "\xef\xbb\xbf", UTF16_LITTLE[] = "\xff\xfe\xff\xfe", UTF16_BIG[] = "\xfe\xff\xfe\xff";
 
 bool lines_open(line_reader *it, const char *path) {
   *it = (line_reader){.path = path, .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re")};
