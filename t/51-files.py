@@ -92,11 +92,13 @@ def test_other_columns_stay_text():
     assert copy_table("spin,note\n1,=1+1\n2,@a\n", "spin") == "spin,note\n1,'=1+1\n2,'@a\n"
 
 
-def test_numbers_come_back_exactly():
+def test_numbers_come_back_exactly_in_the_fewest_of_15_to_17_digits():
     generator = random.Random(1)
-    values = [generator.uniform(-1, 1) * 10.0 ** generator.randint(-320, 308) for _ in range(2000)]
-    lines = copy_table("v\n0.1\n" + "\n".join(map(repr, values)), "v").split()
-    assert lines[1] == "0.1" and [float(line) for line in lines[2:]] == values
+    values = [generator.uniform(-1, 1) * 10.0 ** generator.randint(-320, 308) for _ in range(20000)]
+    round_ones = [2.0**k for k in range(-1074, 1024)] + [float(f"1e{k}") for k in range(-323, 309)]
+    values += [0.0, -0.0, *round_ones, *(float(np.nextafter(x, side)) for x in round_ones for side in (0, np.inf))]
+    wanted = [next(text for digits in (15, 16, 17) if float(text := f"{x:.{digits}g}") == x) for x in values]
+    assert copy_table("v\n" + "\n".join(map(repr, values)), "v").split()[1:] == wanted
 
 
 def image(*words):

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,40 +58,84 @@ int parse_integers(const char *text, char separator, int64_t *values, int capaci
 
 typedef unsigned __int128 wide;
 
-/* Writes digits / 10^decimals without trailing zeros. */
-static void print_fixed(char *text, uint64_t digits, int decimals) {
-  for (; decimals > 0 && digits % 10 == 0; decimals--) digits /= 10;
-  char backwards[24];
-  int count = 0;
-  for (; digits || count <= decimals; digits /= 10) backwards[count++] = (char)('0' + digits % 10);
-  while (count--) {
-    *text++ = backwards[count];
-    if (count && count == decimals) *text++ = '.';
+/* 10^k is mantissa * 2^(exponent - 124), where the mantissa has 124 bits and an error in its last ten. */
+enum { LEAST_POWER = -292, POWERS = 325 - LEAST_POWER };
+typedef struct {
+  wide mantissa;
+  int exponent;
+} power;
+static power powers_of_ten[POWERS];
+
+static power normalised(power it) {
+  while (it.mantissa >> 124) it.mantissa >>= 1, it.exponent++;
+  return it;
+}
+
+static void make_powers(void) {
+  power *one = powers_of_ten - LEAST_POWER;
+  *one = (power){(wide)1 << 123, 1};
+  for (power *p = one; p + 1 < powers_of_ten + POWERS; p++) p[1] = normalised((power){p->mantissa * 10, p->exponent});
+  for (power *p = one; p > powers_of_ten; p--) p[-1] = normalised((power){(p->mantissa << 4) / 10, p->exponent - 4});
+}
+
+/* As %g writes a number that has `count` digits, of which the first stands for 10^exponent. */
+static void print_digits(char *text, uint64_t digits, int count, int exponent) {
+  char room[20], *end = room + sizeof room, *first = end;
+  for (; first > end - count; digits /= 100) {
+    *--first = (char)('0' + digits % 100 % 10);
+    *--first = (char)('0' + digits % 100 / 10);
+  }
+  first = end - count;
+  const bool has_exponent = exponent < -4 || exponent >= count;
+  const int whole = has_exponent ? 1 : exponent + 1;
+  if (whole > 0)
+    text = mempcpy(text, first, whole), first += whole;
+  else
+    *text++ = '0';
+  while (end > first && end[-1] == '0') end--;
+  if (end > first) text = mempcpy(mempcpy(text, ".000", whole < 0 ? 1 - whole : 1), first, end - first);
+  if (has_exponent) {
+    text = mempcpy(text, exponent < 0 ? "e-" : "e+", 2);
+    if (abs(exponent) >= 100) *text++ = (char)('0' + abs(exponent) / 100);
+    *text++ = (char)('0' + abs(exponent) / 10 % 10);
+    *text++ = (char)('0' + abs(exponent) % 10);
   }
   *text = '\0';
 }
 
-/* The text of show's loop in a tenth of its time, by exact integers, for most numbers that %g gives no exponent. */
-static bool show_quickly(double value, bool single, char *text) {
-  const double size = fabs(value);
-  if (!(size >= 1e-4 && size < (single ? 1e5 : 1e14))) return false;
-  int exponent;
-  const uint64_t mantissa = (uint64_t)ldexp(frexp(size, &exponent), DBL_MANT_DIG);
-  if (!(mantissa & (mantissa - 1))) return false; /* below a power of two the numbers lie closer */
+/* Far above the error of the numbers that show_quickly compares. */
+static bool is_close(wide a, wide b) { return a - b + (1 << 24) < 2 << 24; }
 
-  /* exact / 2^shift is the number times 10^decimals, with 17 digits, and gap / 2^shift the distance to its neighbours.
-   */
-  int decimals = 0, shift = DBL_MANT_DIG - exponent;
-  wide exact = mantissa, gap = single ? 1 << (DBL_MANT_DIG - FLT_MANT_DIG) : 1;
-  for (; exact >> shift < 10000000000000000; decimals++, shift--) exact *= 5, gap *= 5;
-  for (uint64_t unit = single ? 100000000000 : 100, dropped = single ? 11 : 2; unit; unit /= 10, dropped--) {
-    const uint64_t below = (uint64_t)(exact >> shift) / unit;
-    const wide whole = (wide)unit << shift, rest = exact - below * whole;
-    const wide distance = 2 * rest < whole ? rest : whole - rest;
-    if (2 * distance > gap) continue;
-    if (2 * distance == gap || 2 * distance == whole) return false; /* a tie */
-    if (value < 0) *text++ = '-';
-    print_fixed(text, below + (2 * rest > whole), decimals - (int)dropped);
+/* The text of show's loop in a thirtieth of its time. It gives false for a near tie, which only exact sums can decide. */
+static bool show_quickly(double value, bool single, char *text) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (signbit(value)) *text++ = '-';
+  if (value == 0) return strcpy(text, "0");
+  if (single ? !isnormal((float)value) : !isnormal(value)) return false;
+  pthread_once(&once, make_powers);
+  int binary;
+  const uint64_t mantissa = (uint64_t)(int64_t)(frexp(fabs(value), &binary) * 0x1p53);
+
+  /* With 64 bits behind the point: the number scaled to 17 or 18 digits, and the distance to its upper neighbour. */
+  const int least_exponent = (int)floor((binary - 1) * (M_LN2 / M_LN10));
+  const power scale = powers_of_ten[16 - least_exponent - LEAST_POWER];
+  const int shift = 124 + DBL_MANT_DIG - 64 - binary - scale.exponent;
+  const wide scaled =
+      ((scale.mantissa >> 64) * mantissa << (64 - shift)) + ((wide)(uint64_t)scale.mantissa * mantissa >> shift);
+  const wide gap = scale.mantissa >> shift << (single ? DBL_MANT_DIG - FLT_MANT_DIG : 0);
+
+  const bool is_longer = scaled >> 64 >= 100000000000000000;
+  uint64_t unit = (single ? 100000000000 : 100) * (is_longer ? 10 : 1), limit = single ? 1000000 : 1000000000000000;
+  for (int count = single ? FLT_DIG : DBL_DIG; unit; count++, unit /= 10, limit *= 10) {
+    const uint64_t below = (uint64_t)(scaled >> 64) / unit;
+    const wide whole = (wide)unit << 64, rest = scaled - below * whole;
+    const bool rounds_up = 2 * rest > whole;
+    /* Below a power of two the numbers lie twice as close. */
+    const wide needed = rounds_up ? 2 * (whole - rest) : (mantissa & (mantissa - 1) ? 2 : 4) * rest;
+    if (is_close(needed, gap) || (is_close(2 * rest, whole) && whole < 2 * gap)) return false;
+    if (needed > gap) continue;
+    const bool carries = below + rounds_up == limit;
+    print_digits(text, carries ? limit / 10 : below + rounds_up, count, least_exponent + is_longer + carries);
     return true;
   }
   return false;
