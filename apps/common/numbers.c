@@ -106,7 +106,8 @@ static void print_digits(char *text, uint64_t digits, int count, int exponent) {
 /* Far above the error of the numbers that show_quickly compares. */
 static bool is_close(wide a, wide b) { return a - b + (1 << 24) < 2 << 24; }
 
-/* The text of show's loop in a thirtieth of its time. It gives false for a near tie, which only exact sums can decide. */
+/* The text of show's loop in a thirtieth of its time. It gives false for a near tie, which only exact sums can decide.
+ */
 static bool show_quickly(double value, bool single, char *text) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (signbit(value)) *text++ = '-';

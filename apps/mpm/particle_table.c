@@ -2,7 +2,12 @@
 #include "particle_table.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "common/numbers.h"
 #include "common/output.h"
 #include "common/ranks.h"
 #include "listing.h"
@@ -17,6 +22,8 @@ static bool has_column(const scene *s, int column) {
   return s->dimensions == 3 || !(column == X + 2 || column == VELOCITY + 2 || column == ORIGIN + 2 ||
                                  column == STRESS + 4 || column == STRESS + 5);
 }
+
+/* ---- Reading ---- */
 
 /* A misspelt column would otherwise leave its field at 0 without a word. */
 static void mention_unread(const table *rows, const scene *s, const body *b) {
@@ -91,41 +98,91 @@ bool particle_table_put(table *rows, const body *b, particle_set *set, size_t fi
   return true;
 }
 
-static void write_row(row_writer *row, const scene *s, const particle *p) {
-  double values[COLUMNS] = {[MASS] = p->mass, [VOLUME] = particle_volume(s, p), [PLASTIC] = p->plastic_strain};
-  for (int a = 0; a < 3; a++)
-    values[X + a] = p->position[a], values[VELOCITY + a] = p->velocity[a], values[ORIGIN + a] = p->origin[a];
-  for (int c = 0; c < 6; c++) values[STRESS + c] = p->stress[c];
-  for (int c = 0; c < COLUMNS; c++)
-    if (has_column(s, c)) row_real(row, values[c]);
-  row_integer(row, p->material);
-  row_integer(row, p->id);
-  row_end(row);
-}
+/* ---- Writing. Making the numbers' texts is most of the work, so threads share that. ---- */
+
+enum { MOST_THREADS = 16, BLOCK_ROWS = 1024, ROW_BYTES = (COLUMNS + 2) * sizeof(number_text) };
 
 typedef struct {
   const scene *scene;
-  row_writer row;
+  const particle *particles;
+  size_t count, length;
+  pthread_t thread;
+  bool has_thread;
+  char text[BLOCK_ROWS * ROW_BYTES];
+} block;
+
+typedef struct {
+  FILE *stream;
+  block *blocks;
+  int threads;
 } table_writer;
 
-/* A failed stream ends the listing, and the commit says why. */
+static char *put_cell(char *to, double value, char after) {
+  to = stpcpy(to, show_real(value).text);
+  *to = after;
+  return to + 1;
+}
+
+static void *fill_block(void *context) {
+  block *it = context;
+  char *end = it->text;
+  for (const particle *p = it->particles; p < it->particles + it->count; p++) {
+    double values[COLUMNS] = {
+        [MASS] = p->mass, [VOLUME] = particle_volume(it->scene, p), [PLASTIC] = p->plastic_strain};
+    for (int a = 0; a < 3; a++)
+      values[X + a] = p->position[a], values[VELOCITY + a] = p->velocity[a], values[ORIGIN + a] = p->origin[a];
+    for (int c = 0; c < 6; c++) values[STRESS + c] = p->stress[c];
+    for (int c = 0; c < COLUMNS; c++)
+      if (has_column(it->scene, c)) end = put_cell(end, values[c], ',');
+    end = put_cell(put_cell(end, p->material, ','), p->id, '\n');
+  }
+  it->length = end - it->text;
+  return NULL;
+}
+
+/* A block is written while the later ones are made. A failed stream ends the listing, and the commit says why. */
 static bool write_rows(void *context, const particle *particles, size_t count) {
-  table_writer *to = context;
-  for (size_t i = 0; i < count; i++) write_row(&to->row, to->scene, &particles[i]);
-  return !ferror(to->row.stream);
+  const table_writer *to = context;
+  while (count) {
+    block *end = to->blocks;
+    for (; count && end < to->blocks + to->threads; particles += end->count, count -= end++->count) {
+      end->particles = particles;
+      end->count = count < BLOCK_ROWS ? count : BLOCK_ROWS;
+      end->has_thread = pthread_create(&end->thread, NULL, fill_block, end) == 0;
+    }
+    for (block *it = to->blocks; it < end; it++) {
+      if (it->has_thread)
+        pthread_join(it->thread, NULL);
+      else
+        fill_block(it);
+      fwrite(it->text, 1, it->length, to->stream);
+    }
+  }
+  return !ferror(to->stream);
+}
+
+static int count_threads(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < MOST_THREADS ? CPU_COUNT(&cores)
+                                                                                             : MOST_THREADS;
+}
+
+static bool write_table(FILE *stream, const particle_set *set) {
+  table_writer to = {.stream = stream, .threads = count_threads()};
+  if (!(to.blocks = allocate(to.threads, sizeof *to.blocks))) return false;
+  for (int i = 0; i < to.threads; i++) to.blocks[i].scene = set->scene;
+  for (int c = 0; c < COLUMNS; c++)
+    if (has_column(set->scene, c)) fprintf(stream, "%s,", names[c]);
+  fputs("material,id\n", stream);
+  const bool done = particles_list(set, write_rows, &to);
+  free(to.blocks);
+  return done;
 }
 
 bool particle_table_write(const char *path, const particle_set *set) {
   if (!rank_is_first()) return particles_list(set, NULL, NULL);
   output *file = output_open(path);
-  if (!file) return false;
-  table_writer to = {set->scene, {.stream = output_stream(file)}};
-  for (int c = 0; c < COLUMNS; c++)
-    if (has_column(set->scene, c)) row_text(&to.row, names[c]);
-  row_text(&to.row, "material");
-  row_text(&to.row, "id");
-  row_end(&to.row);
-  if (particles_list(set, write_rows, &to) || ferror(to.row.stream)) return output_commit(file);
+  if (file && (write_table(output_stream(file), set) || ferror(output_stream(file)))) return output_commit(file);
   output_discard(file);
   return false;
 }
