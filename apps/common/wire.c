@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "interrupt.h"
@@ -110,21 +111,21 @@ bool wire_join(wire_place *place) {
   if (job.index == 0)
     MPI_Irecv(&job.heard, sizeof job.heard, MPI_BYTE, MPI_ANY_SOURCE, FAILURE_TAG, MPI_COMM_WORLD, &job.listener);
   become_rank(job.index, end_job);
-  return true;
+  return threading >= MPI_THREAD_FUNNELED || complain("this MPI does not allow a program to have threads");
 }
 
-/* Open MPI and MPICH each have a query, named after the backend, for the kinds of device that they know. Before version
- * 5, Open MPI's tells only how it was built, and not whether the support is switched on. */
+/* Open MPI and MPICH each have a query for the kinds of device that they know. Before version 5, Open MPI's tells only
+ * how it was built, and not whether the support is switched on. */
 bool wire_reaches(const weft_device *device) {
-#if defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION < 5
-  (void)device;
-  return false;
-#else
+  const char *kind = weft_device_traits(device)->info.backend;
+#ifdef OMPI_MAJOR_VERSION
+  if (OMPI_MAJOR_VERSION < 5) return false;
+  if (strcmp(kind, "hip") == 0) kind = "rocm"; /* the one query that is not named as the backend is */
+#endif
   char name[64];
-  snprintf(name, sizeof name, "MPIX_Query_%s_support", weft_device_traits(device)->info.backend);
+  snprintf(name, sizeof name, "MPIX_Query_%s_support", kind);
   int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, name);
   return query && query();
-#endif
 }
 
 static int piece_of(size_t bytes, size_t done) { return bytes - done < MOST_BYTES ? (int)(bytes - done) : MOST_BYTES; }
