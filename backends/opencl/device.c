@@ -106,9 +106,6 @@ static weft_status survey(weft_target *target, opencl_device *self) {
   ask(id, OCL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
   ask(id, OCL_DEVICE_VERSION, version, sizeof version);
   ask(id, OCL_DRIVER_VERSION, driver, sizeof driver);
-  /* PoCL's default way of running a group ends the process on some legal barriers. Its other way is right in version 5,
-   * and gives wrong results in version 6. */
-  if (strstr(version, "PoCL") && strncmp(driver, "5.", 2) == 0) setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
   const bool is_nvidia = strstr(extensions, "cl_nv_device_attribute_query");
   const bool has_ptx = is_nvidia && number(id, OCL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 7;
   const int wave = is_nvidia ? 32

@@ -65,7 +65,15 @@ WEFT_FENCED_ACCESS(GLOBAL, ulong, mem_fence(CLK_GLOBAL_MEM_FENCE))
 WEFT_FENCED_ACCESS(LOCAL, uint, mem_fence(CLK_LOCAL_MEM_FENCE))
 WEFT_FENCED_ACCESS(LOCAL, ulong, mem_fence(CLK_LOCAL_MEM_FENCE))
 
-#define WEFT_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#ifdef POCL_DEVICE_ADDRESS_BITS
+/* Where a barrier is the last instruction before two paths join, PoCL 5 and 6 start their loop over the items at the
+ * join, and abort if a value differs by path. An instruction that no pass removes, and that makes no code, lets the
+ * loop start before it. */
+void weft_after_barrier(void) __asm__("llvm.sideeffect");
+#else
+#define weft_after_barrier() (void)0
+#endif
+#define WEFT_BARRIER() (barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE), weft_after_barrier())
 #define WEFT_ASSUME(holds)
 #define WEFT_THREAD(d, axis) get_local_id(d)
 #define WEFT_BLOCK(d, axis) get_group_id(d)
