@@ -7,23 +7,13 @@ from pathlib import Path
 import numpy as np
 import spin
 import tap
+from spin_programs import CELL
 
 spin.ALWAYS += spin.QUICK_TO_COMPILE
 J = 6e-21
 MATERIAL = {"exchange-matrix[1]": J, "initial-spin-direction": (1, 0, 0), "atomic-spin-moment": "2 !muB"}
 FIELD = {"sim:applied-field-strength": 2}
 
-CELL = """3 3 3
-1 0 0
-0 1 0
-0 0 1
-2
-0 0 0 0 0
-1 0.5 0.5 0.5 1
-2 isotropic
-0 0 1 0 0 0 4e-21
-1 1 0 0 0 0 4e-21
-"""
 WITH_CELL = {"material:unit-cell-file": "cell.ucf"}
 
 

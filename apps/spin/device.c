@@ -9,6 +9,7 @@
 #include "common/ranks.h"
 #include "common/reals.h"
 #include "directions.h"
+#include "memory.h"
 
 extern const weft_file spin_kernels[];
 
@@ -138,13 +139,19 @@ static bool keep_header(const char *path, const char *text) {
   return output_commit(file);
 }
 
-static bool compile(engine *it) {
-  char *header = header_write(&it->plan, &it->built);
+static bool load_module(engine *it, const char *header) {
   weft_file files[MAX_KERNEL_FILES] = {{"model.h", header, NULL}};
   for (size_t i = 0; spin_kernels[i].name && i + 2 < COUNT_OF(files); i++) files[i + 1] = spin_kernels[i];
-  const bool good = header && (!it->request.header || !rank_is_first() || keep_header(it->request.header, header)) &&
-                    ((it->module = weft_module_from_files(it->device, files, "spin.weft", NULL)) || complain_weft());
-  free(header);
+  return (!it->request.header || !rank_is_first() || keep_header(it->request.header, header)) &&
+         ((it->module = weft_module_from_files(it->device, files, "spin.weft", NULL)) || complain_weft());
+}
+
+static bool compile(engine *it) {
+  memory_file header;
+  const bool opened = memory_open(&header);
+  if (opened) header_print(header.stream, &it->plan, &it->built);
+  const bool good = opened && memory_flush(&header) && load_module(it, header.text);
+  memory_close(&header);
   return good;
 }
 

@@ -1,7 +1,6 @@
 /* Prints the defines and tables that kernels/spin/ expects. Reals are hexadecimal, so that they arrive exactly. */
 #include "header.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -141,18 +140,9 @@ static void print_stencil(FILE *out, const layout *plan, const features *wanted)
   fputs("};\n", out);
 }
 
-char *header_write(const layout *plan, const features *wanted) {
-  char *text = NULL;
-  size_t size;
-  FILE *out = open_memstream(&text, &size);
-  if (out) {
-    fputs("#pragma once\n", out);
-    print_defines(out, plan, wanted);
-    print_species(out, plan, wanted);
-    if (plan->unrolled) print_stencil(out, plan, wanted);
-    if (fclose(out) == 0) return text;
-  }
-  free(text);
-  report_failure("out of memory");
-  return NULL;
+void header_print(FILE *out, const layout *plan, const features *wanted) {
+  fputs("#pragma once\n", out);
+  print_defines(out, plan, wanted);
+  print_species(out, plan, wanted);
+  if (plan->unrolled) print_stencil(out, plan, wanted);
 }

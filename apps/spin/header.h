@@ -2,6 +2,8 @@
 #ifndef SPIN_HEADER_H
 #define SPIN_HEADER_H
 
+#include <stdio.h>
+
 #include "layout.h"
 
 /* What the kernels are built to do, and so which arrays they read. */
@@ -14,7 +16,6 @@ typedef struct {
 
 features features_choose(const layout *plan, const weft_traits *traits, weft_type precision);
 
-/* A new string, which the caller frees. */
-char *header_write(const layout *plan, const features *wanted);
+void header_print(FILE *out, const layout *plan, const features *wanted);
 
 #endif

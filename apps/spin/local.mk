@@ -14,7 +14,8 @@ weft_spin_SOURCES = $(SPIN_MODEL) apps/spin/bench.c apps/spin/bench.h \
   apps/spin/colouring.c apps/spin/colouring.h apps/spin/crossing.c apps/spin/curve.c apps/spin/curve.h \
   apps/spin/device.c apps/spin/device.h apps/spin/directions.c apps/spin/directions.h apps/spin/engine.c \
   apps/spin/engine.h apps/spin/format.c apps/spin/ghosts.c apps/spin/header.c apps/spin/header.h apps/spin/layout.c \
-  apps/spin/layout.h apps/spin/main.c apps/spin/records.c apps/spin/run.c apps/spin/run.h apps/spin/schedule.c \
+  apps/spin/layout.h apps/spin/main.c apps/spin/memory.c apps/spin/memory.h \
+  apps/spin/records.c apps/spin/run.c apps/spin/run.h apps/spin/schedule.c \
   apps/spin/snapshot.c apps/spin/state.c apps/spin/statistics.c apps/spin/statistics.h apps/spin/tuning.c
 
 SPIN_KERNELS = \
@@ -29,7 +30,8 @@ apps/spin/embedded.c: $(SPIN_KERNELS) build-aux/weft-embed
 EXTRA_DIST += $(SPIN_KERNELS)
 
 SPIN_TESTS = t/80-spin-vampire.py t/81-spin-trajectories.py t/82-spin-exact.py t/83-spin-input.py t/84-spin-runs.py \
-  t/85-spin-ranks.py t/86-spin-kernels.py t/87-spin-tensors.py t/88-spin-corners.py t/89-spin-checkpoints.py
+  t/85-spin-ranks.py t/86-spin-kernels.py t/87-spin-tensors.py t/88-spin-corners.py t/89-spin-checkpoints.py \
+  t/89-spin-faults.py
 if BUILD_SPIN
 TESTS += $(SPIN_TESTS)
 FUZZERS += t/fuzz/spin

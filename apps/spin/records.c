@@ -43,7 +43,7 @@ static bool open_table(run *it) {
   output *file = output_open(path);
   if (!file) return false;
   print_header(output_stream(file), it);
-  if (it->history && fflush(it->history) == 0) fwrite(it->history_text, 1, it->history_size, output_stream(file));
+  if (it->history.size) fwrite(it->history.text, 1, it->history.size, output_stream(file));
   if (output_is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
     it->table = output_stream(it->special = file);
     return true;
@@ -59,7 +59,7 @@ static bool write_row(run *it, const row *values) {
   const settings *all = it->system->all;
   if (values->step % all->format.rate == 0) {
     columns_print(it->table, it->system, &all->file_columns, values);
-    if (it->history) columns_print(it->history, it->system, &all->file_columns, values);
+    if (it->history.stream) columns_print(it->history.stream, it->system, &all->file_columns, values);
     if (all->screen_columns.count) progress_erase();
     columns_print(it->options->screen, it->system, &all->screen_columns, values);
   }
@@ -78,6 +78,7 @@ bool records_add(run *it, int replica, const row *values, bool is_last) {
 bool records_flush(run *it) {
   if (!rank_is_first()) return true;
   fflush(it->options->screen);
+  if (it->history.stream && !memory_flush(&it->history)) return false;
   return (fflush(it->table) == 0 && !ferror(it->table)) || complain("%s: %s", it->options->output, strerror(errno));
 }
 

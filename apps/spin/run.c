@@ -27,8 +27,7 @@ bool run_open(run *it, weft_device *device, const model *system, const run_optio
   }
   if (!(it->engine = engine_create(device, system, &request))) return false;
   it->replicas = engine_describe(it->engine)->replicas;
-  if (options->checkpoint && !(it->history = open_memstream(&it->history_text, &it->history_size)))
-    return complain("out of memory");
+  if (options->checkpoint && !memory_open(&it->history)) return false;
   const bool ready = (it->tallies = allocate(it->replicas * tally_count(system), sizeof(tally))) &&
                      (options->resume ? state_load(it) : state_start(it)) && engine_share_spins(it->engine);
   return ready && !ranks_any(false) /* no rank is still on its way to a failure */ && records_open(it);
@@ -36,9 +35,8 @@ bool run_open(run *it, weft_device *device, const model *system, const run_optio
 
 bool run_close(run *it) {
   const bool closed = records_close(it);
-  if (it->history) fclose(it->history);
+  memory_close(&it->history);
   engine_free(it->engine);
-  free(it->history_text);
   free(it->tallies);
   free(it->curve);
   return closed;

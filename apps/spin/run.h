@@ -8,6 +8,7 @@
 #include "common/series.h"
 #include "curve.h"
 #include "engine.h"
+#include "memory.h"
 #include "programs.h"
 
 /* A path that is NULL is not wanted. */
@@ -37,11 +38,9 @@ typedef struct {
   curve_point *curve;
   size_t curve_count, curve_capacity;
 
-  FILE *table;     /* the output file */
-  output *special; /* its owner, if it is no plain file */
-  FILE *history;   /* its rows again, for checkpoints */
-  char *history_text;
-  size_t history_size;
+  FILE *table;         /* the output file */
+  output *special;     /* its owner, if it is no plain file */
+  memory_file history; /* its rows again, for checkpoints */
   hdf_series *snapshots;
 
   int64_t steps_taken; /* by this process */

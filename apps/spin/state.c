@@ -153,11 +153,10 @@ bool state_save(run *it) {
   uint64_t hashes[FINGERPRINTS];
   find_fingerprints(it, hashes);
   if (!rank_is_first()) return move_spins(it, NULL, true);
-  if (fflush(it->history) != 0 || ferror(it->history)) return complain("out of memory");
   checkpoint *file = checkpoint_create(it->options->checkpoint, CHECKPOINT_FORMAT);
   checkpoint_put(file, "fingerprints", WEFT_U64, FINGERPRINTS, hashes);
   checkpoint_put(file, "replicas", WEFT_I32, 1, &it->replicas);
-  if (move_common(it, file, true, it->history_text, it->history_size) && move_spins(it, file, true))
+  if (move_common(it, file, true, it->history.text, it->history.size) && move_spins(it, file, true))
     return checkpoint_commit(file);
   checkpoint_close(file);
   return false;
@@ -180,9 +179,9 @@ static bool load(run *it, checkpoint *file) {
   const size_t row_bytes = checkpoint_count(file, "rows");
   char *rows = allocate(row_bytes, 1);
   it->curve_count = checkpoint_count(file, "curve") * sizeof(double) / sizeof *it->curve;
-  const bool good = rows && reserve(&it->curve, &it->curve_capacity, it->curve_count + 1, sizeof *it->curve) &&
-                    move_common(it, file, false, rows, row_bytes) && move_spins(it, file, false);
-  if (good) fwrite(rows, 1, row_bytes, it->history);
+  bool good = rows && reserve(&it->curve, &it->curve_capacity, it->curve_count + 1, sizeof *it->curve) &&
+              move_common(it, file, false, rows, row_bytes) && move_spins(it, file, false);
+  good = good && fwrite(rows, 1, row_bytes, it->history.stream) == row_bytes && memory_flush(&it->history);
   free(rows);
   const stage now = stage_at(&it->system->all->run, it->at.stage);
   return good && (it->at.steps <= stage_steps(&now) || complain("%s is past sim:total-time-steps", path));
