@@ -18,7 +18,7 @@ libweft_la_SOURCES = \
   backends/gpu/backend.c backends/gpu/compiler.c backends/gpu/driver.h backends/gpu/gpu.h backends/gpu/queue.c \
   backends/gpu/report.c backends/gpu/vendor.c \
   backends/opencl/backend.c backends/opencl/device.c backends/opencl/driver.h backends/opencl/opencl.h \
-  backends/opencl/program.c
+  backends/opencl/program.c backends/unrolling.c backends/unrolling.h
 
 DIALECT = \
   include/dialect/abi.h include/dialect/atomics.h include/dialect/finish.h include/dialect/kernel.h \

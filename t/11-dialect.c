@@ -156,10 +156,29 @@ static void neighbouring_conditional_loads_have_their_own_conditions(void) {
   }
 }
 
-TEST_MAIN(TEST(neighbouring_conditional_loads_have_their_own_conditions), TEST(a_store_is_seen_across_a_barrier),
-          TEST(a_read_between_phases_does_not_race), TEST(groups_may_return_before_a_phase),
-          TEST(break_and_continue_end_one_items_phase), TEST(a_phase_is_one_statement), TEST(indices_go_past_32_bits),
-          TEST(structs_have_the_hosts_layout), TEST(numbers_convert_to_each_type),
-          TEST(kernels_take_no_parameters_or_41), TEST(a_vendors_names_are_free),
+/* Each kernel is a module of its own, so that none is made safe by another. */
+static void a_loop_follows_a_bound_that_changes(void) {
+  enum { N = 64, MOST = 24 };
+  static const char *const forms[] = {"-DT=int -DBOUND=abs", "-DT=long -DBOUND=-", "-DT=float -DBOUND=fabs"};
+  float *limits = memory(N * MOST, sizeof *limits);
+  for (int i = 0; i < N * MOST; i++) limits[i] = i % MOST == MOST - 1 ? 0 : (float)-random_below(4 * MOST);
+  for (size_t form = 0; form < LENGTH(forms); form++) {
+    context("%s", forms[form]);
+    weft_buffer *out = zeros(WEFT_I32, N * MOST);
+    OK(weft_launch(stream, kernel("bounds.weft", forms[form], "mark"), weft_range(N), MOST,
+                   upload(WEFT_F32, N * MOST, limits), out));
+    const int *got = download(out);
+    for (int i = 0, runs = 0; i < N * MOST; i++) {
+      runs = i % MOST == 0 || (runs && i % MOST < (int)-limits[i - 1]);
+      EQUAL(got[i], runs);
+    }
+  }
+}
+
+TEST_MAIN(TEST(a_loop_follows_a_bound_that_changes), TEST(neighbouring_conditional_loads_have_their_own_conditions),
+          TEST(a_store_is_seen_across_a_barrier), TEST(a_read_between_phases_does_not_race),
+          TEST(groups_may_return_before_a_phase), TEST(break_and_continue_end_one_items_phase),
+          TEST(a_phase_is_one_statement), TEST(indices_go_past_32_bits), TEST(structs_have_the_hosts_layout),
+          TEST(numbers_convert_to_each_type), TEST(kernels_take_no_parameters_or_41), TEST(a_vendors_names_are_free),
           TEST(helpers_take_pointers_tables_and_the_group), TEST(vectors_have_arithmetic),
           TEST(all_of_the_shared_memory_can_be_used), TEST(a_large_private_array_fits))

@@ -1,6 +1,8 @@
 """Every kernel in the repository compiles for AMD's two wave sizes and for NVIDIA, with the vendors' own compilers."""
 
 import json
+import os
+from pathlib import Path
 
 import tap
 from kernel_files import variants
@@ -24,6 +26,21 @@ def test_for_waves_of_32():
 
 def test_for_nvidia():
     check("sm_90")
+
+
+def test_only_a_loop_that_nvidias_assembler_would_get_wrong_stays_rolled():
+    tap.need_compiler("sm_90")
+    Path("nvdisasm").write_text('#!/bin/sh\nexec cat "$@"\n')  # the binary names its functions as it is
+    Path("nvdisasm").chmod(0o755)
+    words = ["compile", tap.SOURCE / "t/kernels/bounds.weft", "--target", "sm_90", "--assembly"]
+    for real, bound, rolled in (
+        ("int", "abs", True),
+        ("long", "-", True),
+        ("float", "fabs", True),
+        ("int", "+", False),
+    ):
+        done = tap.run("weft", *words, f"-DT={real}", f"-DBOUND={bound}", env={"PATH": f"{Path.cwd()}:{os.defpath}"})
+        assert "weft_entry_mark" in done.stdout and ("weft_rolled_loops" in done.stdout) == rolled, (real, bound)
 
 
 def test_an_unknown_architecture_is_an_error():

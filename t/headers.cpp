@@ -55,6 +55,7 @@ static_assert(sizeof(hipDeviceProp_t) <= HIP_PROPERTIES_BYTES);
 #define SHARED_FITS(field, cuda, hip, ...) FITS(int, cuda, __VA_ARGS__)
 #define ATTRIBUTE(name, cuda, cuda_name, hip, hip_name) SAME(cuda, cuda_name)
 CUDA_FUNCTIONS(OWN_FITS)
+NVRTC_FUNCTIONS(OWN_FITS)
 SAME(GPU_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY)
 SAME(GPU_NO_DEVICE, CUDA_ERROR_NO_DEVICE)
 SAME(GPU_INVALID_DEVICE, CUDA_ERROR_INVALID_DEVICE)

@@ -41,7 +41,7 @@ TESTS += t/33-headers.py
 EXTRA_DIST += $(TOOL_DRIVEN_TESTS) t/33-headers.py t/headers.cpp t/kernel_files.py t/kernels t/leaks.supp t/stand-ins t/variants
 
 # Runs the tests through the HIP backend on an NVIDIA card. It needs the HIP headers.
-t/rocm/lib/libamdhip64.so.5: t/stand-ins/hip.c backends/gpu/driver.h
+t/rocm/lib/libamdhip64.so.5: t/stand-ins/hip.c backends/gpu/driver.h backends/unrolling.h
 	$(AM_V_CCLD)$(MKDIR_P) t/rocm/lib && $(CC) -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) -shared -fPIC $< -o $@ -ldl
 .PHONY: check-hip-stand-in
 check-hip-stand-in: t/rocm/lib/libamdhip64.so.5

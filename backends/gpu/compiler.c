@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../unrolling.h"
 #include "gpu.h"
 
 /* hiprtc ends the process for an architecture that it does not know, so its code object manager is asked first. */
@@ -67,6 +68,23 @@ static char *fetch(void *program, int (*measure)(void *, size_t *), int (*get)(v
   return NULL;
 }
 
+/* Gives NULL without memory. */
+static void *make_program(const rtc_functions *rtc, const char *opening, const weft_source *source) {
+  char *text = weft_format("%s%s%s", opening, source->prelude, source->text);
+  void *program = NULL;
+  const bool created = text && rtc->create(&program, text, "module", 0, NULL, NULL) == 0;
+  free(text);
+  return created ? program : NULL;
+}
+
+static bool may_unroll_wrongly(const rtc_functions *rtc, void *program) {
+  size_t size;
+  char *ptx = fetch(program, rtc->ptx_size, rtc->ptx, &size);
+  const bool may = !ptx || weft_ptx_has_signed_bound(ptx);
+  free(ptx);
+  return may;
+}
+
 weft_status weft_gpu_compile(const weft_target *target, const weft_source *source, weft_binary *binary) {
   const gpu_vendor *vendor = target->backend->vendor;
   const rtc_functions *rtc = &vendor->rtc;
@@ -87,14 +105,16 @@ weft_status weft_gpu_compile(const weft_target *target, const weft_source *sourc
     if (100 * major + minor >= 1209) options[count++] = "--no-cache";
   }
 
-  char *text = weft_format("%s%s", source->prelude, source->text);
-  void *program = NULL;
-  const bool created = text && rtc->create(&program, text, "module", 0, NULL, NULL) == 0;
-  free(text);
-  if (!created) return weft_out_of_memory();
+  void *program = make_program(rtc, "", source);
+  bool compiled = program && rtc->compile(program, count, options) == 0;
+  if (compiled && !vendor->is_hip && may_unroll_wrongly(rtc, program)) {
+    rtc->destroy(&program);
+    program = make_program(rtc, WEFT_CUDA_ROLLED_LOOPS, source);
+    compiled = program && rtc->compile(program, count, options) == 0;
+  }
+  if (!program) return weft_out_of_memory();
   size_t size;
-  if (rtc->compile(program, count, options) == 0)
-    binary->bytes = fetch(program, rtc->code_size, rtc->code, &binary->size);
+  if (compiled) binary->bytes = fetch(program, rtc->code_size, rtc->code, &binary->size);
   binary->code_size = binary->size;
   binary->log = fetch(program, rtc->log_size, rtc->log, &size);
   rtc->destroy(&program);

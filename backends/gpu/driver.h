@@ -71,6 +71,9 @@
   X(log, nvrtcGetProgramLog, hiprtcGetProgramLog, void *, char *) \
   X(code_size, nvrtcGetCUBINSize, hiprtcGetCodeSize, void *, size_t *) \
   X(code, nvrtcGetCUBIN, hiprtcGetCode, void *, char *)
+#define NVRTC_FUNCTIONS(X) \
+  X(ptx_size, int, nvrtcGetPTXSize, void *, size_t *) \
+  X(ptx, int, nvrtcGetPTX, void *, char *)
 
 /* X(name, CUDA's value, CUDA's name, HIP's value, HIP's name) */
 #define GPU_ATTRIBUTES(X) \
@@ -115,6 +118,7 @@ typedef struct {
 
 typedef struct {
   RTC_FUNCTIONS(GPU_FIELD)
+  NVRTC_FUNCTIONS(GPU_OWN_FIELD)
 } rtc_functions;
 
 #endif

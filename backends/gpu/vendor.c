@@ -15,7 +15,8 @@ gpu_vendor weft_hip_vendor = {.is_hip = true, .driver_once = PTHREAD_ONCE_INIT, 
 #define NO_NAME(...) NULL,
 static const char *const cuda_names[] = {GPU_FUNCTIONS(CUDA_NAME) CUDA_FUNCTIONS(HIP_NAME) HIP_FUNCTIONS(NO_NAME)};
 static const char *const hip_names[] = {GPU_FUNCTIONS(HIP_NAME) CUDA_FUNCTIONS(NO_NAME) HIP_FUNCTIONS(HIP_NAME)};
-static const char *const nvrtc_names[] = {RTC_FUNCTIONS(CUDA_NAME)}, *const hiprtc_names[] = {RTC_FUNCTIONS(HIP_NAME)};
+static const char *const nvrtc_names[] = {RTC_FUNCTIONS(CUDA_NAME) NVRTC_FUNCTIONS(HIP_NAME)};
+static const char *const hiprtc_names[] = {RTC_FUNCTIONS(HIP_NAME) NVRTC_FUNCTIONS(NO_NAME)};
 
 enum { MOST_FILES = 8 };
 

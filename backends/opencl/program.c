@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../unrolling.h"
 #include "opencl.h"
 
 enum { MOST_KERNELS = 1000, MOST_CONTEXT_DEVICES = 64, NOTE_WORDS = 1 << 18 };
@@ -48,16 +49,23 @@ static weft_status read_signatures(const opencl_device *self, void *program, uin
 
 /* In a wrapped context of several devices, ours is the first. */
 static weft_status extract(void *program, const uint32_t *notes, weft_binary *binary) {
+  static const char rolled_loops[] = "\n" WEFT_PTX_ROLLED_LOOPS "\n";
   size_t sizes[MOST_CONTEXT_DEVICES] = {0};
   WEFT_TRY(weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL),
                          "fetching a binary"));
+  const size_t note_bytes = notes[0] * sizeof *notes;
+  char *code = binary->bytes = weft_allocate(sizes[0] + sizeof rolled_loops + note_bytes, 1);
+  char *places[MOST_CONTEXT_DEVICES] = {code};
+  if (!code) return WEFT_NO_MEMORY;
+  WEFT_TRY(weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARIES, sizeof places, places, NULL),
+                         "fetching a binary"));
   binary->code_size = sizes[0];
-  binary->size = sizes[0] + notes[0] * sizeof *notes;
-  char *places[MOST_CONTEXT_DEVICES] = {binary->bytes = weft_allocate(binary->size + 1, 1)};
-  if (!binary->bytes) return WEFT_NO_MEMORY;
-  memcpy(binary->bytes + sizes[0], notes + 1, notes[0] * sizeof *notes);
-  return weft_cl_check(weft_cl.GetProgramInfo(program, OCL_PROGRAM_BINARIES, sizeof places, places, NULL),
-                       "fetching a binary");
+  /* NVIDIA's binary is PTX, which is assembled when it is loaded. */
+  if (strstr(code, "\n.target sm_") && weft_ptx_has_signed_bound(code))
+    binary->code_size = (size_t)(stpcpy(code + strlen(code), rolled_loops) + 1 - code);
+  memcpy(code + binary->code_size, notes + 1, note_bytes);
+  binary->size = binary->code_size + note_bytes;
+  return WEFT_OK;
 }
 
 /* NVIDIA's compiler ignores #line, and counts the lines of the whole text. */

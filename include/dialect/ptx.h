@@ -1,5 +1,5 @@
 /* Waves and ordered memory accesses on NVIDIA's GPUs since Volta. They are in PTX, which CUDA and OpenCL both accept.
- */
+ * What the assembler must be kept from doing is in backends/unrolling.h. */
 
 #define WEFT_WAVE 32
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "../../backends/gpu/driver.h"
+#include "../../backends/unrolling.h"
 
 enum { SHARED_BYTES = 65536 };
 static gpu_functions cuda;
@@ -139,8 +140,8 @@ hiprtcResult hiprtcCreateProgram(hiprtcProgram *program, const char *text, const
                                  const char **headers, const char **names) {
   char *whole;
   if (asprintf(&whole,
-               "#define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)\n#define __ballot(x) __ballot_sync(~0U, x)\n%s",
-               text) < 0)
+               "#define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)\n#define __ballot(x) __ballot_sync(~0U, x)\n%s%s",
+               WEFT_CUDA_ROLLED_LOOPS, text) < 0)
     return HIPRTC_ERROR_OUT_OF_MEMORY;
   const int result = nvrtc.create((void **)program, whole, name, count, headers, names);
   free(whole);
