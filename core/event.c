@@ -5,20 +5,18 @@
 typedef struct {
   weft_object object;
   void *native; /* NULL if the backend could not make one */
-  weft_failure failure;
 } mark;
 
 struct weft_event {
   weft_object object;
   pthread_mutex_t lock;
   mark *latest;
-  weft_failure failure; /* of a recording that left no mark */
+  weft_failure failure; /* of the latest recording, which may have left no mark */
 };
 
 static void destroy_mark(weft_object *object) {
   mark *it = (mark *)object;
   if (it->native) WEFT_BACKEND(it)->mark_destroy(object->device, it->native);
-  weft_failure_clear(&it->failure);
 }
 
 static void destroy_event(weft_object *object) {
@@ -60,8 +58,7 @@ static weft_status record(weft_event *event, weft_stream *stream) {
   weft_status status = it ? WEFT_BACKEND(stream)->mark_record(stream, &it->native) : WEFT_NO_MEMORY;
   if (stream->failure.status != WEFT_OK) status = weft_failure_raise(&stream->failure);
   weft_failure_clear(&event->failure);
-  if (it) weft_failure_clear(&it->failure);
-  if (status != WEFT_OK) weft_failure_keep(it ? &it->failure : &event->failure);
+  if (status != WEFT_OK) weft_failure_keep(&event->failure);
   pthread_mutex_unlock(&event->lock);
   return status;
 }
@@ -78,20 +75,21 @@ weft_status weft_event_record(weft_event *event, weft_stream *stream) {
   return weft_leave(stream, record(event, stream));
 }
 
-/* Takes a reference to the event's mark, which is NULL if it was never recorded. */
+/* Gives the event's failure, and in any case a reference to its mark, which is NULL if there is none. */
 static weft_status hold(weft_event *event, mark **held) {
+  *held = NULL;
   WEFT_TRY(weft_check_object(event, "event"));
   pthread_mutex_lock(&event->lock);
+  if ((*held = event->latest)) event->latest->object.references++;
   const weft_status status = weft_failure_raise(&event->failure);
-  if ((*held = status == WEFT_OK ? event->latest : NULL)) event->latest->object.references++;
   pthread_mutex_unlock(&event->lock);
   return status;
 }
 
-static weft_status let_go(mark *held, weft_status status) {
-  if (held && status == WEFT_OK) status = weft_failure_raise(&held->failure);
+/* Gives the later of two failures, since the thread's error is that one's. */
+static weft_status let_go(mark *held, weft_status earlier, weft_status later) {
   weft_release((weft_object *)held);
-  return status;
+  return later != WEFT_OK ? later : earlier;
 }
 
 static weft_status wait_for(const mark *it) {
@@ -100,16 +98,16 @@ static weft_status wait_for(const mark *it) {
 
 weft_status weft_event_wait(weft_event *event) {
   mark *it;
-  WEFT_TRY(hold(event, &it));
-  return let_go(it, wait_for(it));
+  const weft_status status = hold(event, &it);
+  return let_go(it, status, wait_for(it));
 }
 
 static weft_status follow(weft_stream *stream, weft_event *event) {
   mark *it;
   WEFT_TRY(weft_refuse_recording(stream, "a wait for an event"));
-  WEFT_TRY(hold(event, &it));
+  const weft_status status = hold(event, &it);
   const bool queued = it && it->native && it->object.device == stream->object.device;
-  return let_go(it, queued ? WEFT_BACKEND(it)->mark_follow(stream, it->native) : wait_for(it));
+  return let_go(it, status, queued ? WEFT_BACKEND(it)->mark_follow(stream, it->native) : wait_for(it));
 }
 
 weft_status weft_stream_wait_event(weft_stream *stream, weft_event *event) {
@@ -121,26 +119,27 @@ weft_status weft_event_query(weft_event *event, bool *done) {
   mark *it;
   if (!done) return weft_fail(WEFT_INVALID, "weft_event_query has nowhere to put its answer");
   *done = true;
-  WEFT_TRY(hold(event, &it));
-  return let_go(it, it && it->native ? WEFT_BACKEND(it)->mark_query(it->object.device, it->native, done) : WEFT_OK);
+  const weft_status status = hold(event, &it);
+  return let_go(it, status,
+                it && it->native ? WEFT_BACKEND(it)->mark_query(it->object.device, it->native, done) : WEFT_OK);
 }
 
-static weft_status measure(const mark *start, const mark *end, double *seconds) {
+static weft_status measure(const mark *start, const mark *end, weft_status held, double *seconds) {
+  WEFT_TRY(wait_for(start));
+  WEFT_TRY(wait_for(end));
+  WEFT_TRY(held);
   if (!start || !end) return weft_fail(WEFT_INVALID, "an event that was never recorded has no time");
   if (start->object.device != end->object.device)
     return weft_fail(WEFT_INVALID, "the two events belong to different devices");
-  WEFT_TRY(wait_for(start));
-  WEFT_TRY(wait_for(end));
-  WEFT_TRY(weft_failure_raise(&start->failure));
-  WEFT_TRY(weft_failure_raise(&end->failure));
   return WEFT_BACKEND(start)->mark_elapsed(start->object.device, start->native, end->native, seconds);
 }
 
 weft_status weft_event_elapsed(weft_event *start, weft_event *end, double *seconds) {
-  mark *first, *second = NULL;
+  mark *first, *second;
   if (!seconds) return weft_fail(WEFT_INVALID, "weft_event_elapsed has nowhere to put its answer");
-  WEFT_TRY(hold(start, &first));
-  weft_status status = hold(end, &second);
-  if (status == WEFT_OK) status = measure(first, second, seconds);
-  return let_go(second, let_go(first, status));
+  const weft_status earlier = hold(start, &first), later = hold(end, &second);
+  const weft_status status = measure(first, second, later != WEFT_OK ? later : earlier, seconds);
+  weft_release((weft_object *)first);
+  weft_release((weft_object *)second);
+  return status;
 }
