@@ -33,7 +33,6 @@ typedef struct {
   char machine[1024];     /* whatever else a binary depends on: the processor, the driver */
   char compiler[512];     /* changes when the compiler does; "" if there is none, and traits.info.problem says why */
   char program[512];      /* the compiler's path, if it is a program */
-  bool is_clang;          /* and whether that is Clang */
   void *state;            /* the backend's, for an open device */
 } weft_target;
 

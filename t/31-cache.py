@@ -13,7 +13,7 @@ CACHE = Path("cache")
 
 
 def set_up(before=""):
-    Path("compiler").write_text(f'#!/bin/sh\necho >>"{os.getcwd()}/runs"\n{before}\nexec cc "$@"\n')
+    Path("compiler").write_text(f'#!/bin/sh\n[ "$1" = -v ] || echo >>"{os.getcwd()}/runs"\n{before}\nexec cc "$@"\n')
     Path("compiler").chmod(0o700)
     Path("runs").touch()
     Path("value.h").write_text("#define VALUE_OF 1")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -51,6 +52,23 @@ def test_no_compiler():
     tap.run("weft", "run", *SAXPY, env={**env, "WEFT_CC": "c99z"}, status=1, says="c99z")
     tap.run("weft", "run", *SAXPY, env=env)
     tap.run("weft", "run", *SAXPY, env={**env, "PATH": "/none"})
+
+
+def test_a_compiler_is_known_by_what_it_says():
+    if not shutil.which("clang"):
+        raise tap.Skip("clang is not installed")
+    Path("script").write_text('#!/bin/sh\nexec clang "$@"\n')
+    Path("script").chmod(0o700)
+    tap.run("weft", "run", *SAXPY, env={"WEFT_CACHE": "cache", "WEFT_DEVICE": "cpu", "WEFT_CC": "./script"})
+
+
+def test_only_an_old_gcc_is_watched_for_wrong_masks():
+    for version, is_watched in (("13.3.0", True), ("14.1.0", False)):
+        answer = f'[ "$1" != -v ] || exec printf "Target: any\\ngcc version {version}\\n"'
+        Path(version).write_text(f'#!/bin/sh\n{answer}\necho "$@" >words\nexec gcc "$@"\n')
+        Path(version).chmod(0o700)
+        tap.run("weft", "run", *SAXPY, env={"WEFT_CACHE": "cache", "WEFT_DEVICE": "cpu", "WEFT_CC": f"./{version}"})
+        assert ("-fdump-tree-vect" in Path("words").read_text()) == is_watched
 
 
 def test_a_device_without_f64_or_64_bit_atomics():

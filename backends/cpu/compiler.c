@@ -37,14 +37,13 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *sta
 void weft_cpu_find_compiler(weft_target *target) {
   const char *chosen = secure_getenv("WEFT_CC");
   const bool is_chosen = chosen && *chosen;
-  char path[PATH_MAX], real[PATH_MAX];
+  char path[PATH_MAX];
   struct stat status;
   for (const char *const *name = is_chosen ? (const char *[]){chosen, NULL}
                                            : (const char *[]){"cc", "gcc", "clang", NULL};
        *name; name++) {
-    if (!find_program(*name, path, &status) || !realpath(path, real)) continue;
+    if (!find_program(*name, path, &status)) continue;
     if (snprintf(target->program, sizeof target->program, "%s", path) >= (int)sizeof target->program) continue;
-    target->is_clang = strstr(strrchr(real, '/'), "clang") || strstr(basename(path), "clang");
     snprintf(target->compiler, sizeof target->compiler, "%ld.%ld.%ld %.440s", (long)status.st_size,
              (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, path);
     return;
@@ -59,6 +58,7 @@ void weft_cpu_find_compiler(weft_target *target) {
 typedef struct {
   char folder[PATH_MAX - 32];
   char source[PATH_MAX], object[PATH_MAX], log[PATH_MAX], dump[PATH_MAX];
+  bool is_clang, mistakes_masks; /* what the compiler is */
 } workshop;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
@@ -145,10 +145,11 @@ static int spawn(pid_t *child, const workshop *shop, const char *const *words) {
     if (strncmp(environ[i], "TMPDIR=", 7) != 0 && strncmp(environ[i], "LC_ALL=", 7) != 0) *next++ = environ[i];
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  const int error = posix_spawn(child, words[0], &actions, NULL, (char *const *)words, (char *const *)variables);
+  int error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!error)
+    error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, shop->log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  if (!error) error = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  if (!error) error = posix_spawn(child, words[0], &actions, NULL, (char *const *)words, (char *const *)variables);
   posix_spawn_file_actions_destroy(&actions);
   free(variables);
   return error;
@@ -174,10 +175,37 @@ static weft_status collect(const workshop *shop, weft_binary *binary) {
   return whole ? WEFT_OK : weft_out_of_memory();
 }
 
+/* Leaves the compiler's messages in the binary's log. A program that ignores SIGCHLD gets an outcome of 0. */
+static weft_status run(const workshop *shop, const char *const *words, const weft_source *source, weft_binary *binary,
+                       int *outcome) {
+  pid_t child;
+  *outcome = 0;
+  const int error = spawn(&child, shop, words);
+  if (error) return weft_fail(WEFT_UNAVAILABLE, "the C compiler %s does not start: %s", words[0], strerror(error));
+  while (waitpid(child, outcome, 0) < 0 && errno == EINTR) continue;
+  size_t size;
+  free(binary->log);
+  binary->log = read_product(shop, "log", &size);
+  if (!WIFSIGNALED(*outcome)) return binary->log ? WEFT_OK : weft_out_of_memory();
+  return weft_fail(WEFT_UNAVAILABLE, "the C compiler was killed while compiling %s: %s", source->name,
+                   strsignal(WTERMSIG(*outcome)));
+}
+
+/* Its name tells nothing of a link or a script. */
+static weft_status ask_version(workshop *shop, const weft_target *target, const weft_source *source,
+                               weft_binary *binary) {
+  int outcome;
+  WEFT_TRY(run(shop, (const char *[]){target->program, "-v", NULL}, source, binary, &outcome));
+  const char *gcc = strstr(binary->log, "\ngcc version ");
+  shop->is_clang = strstr(binary->log, "clang version ");
+  shop->mistakes_masks = !shop->is_clang && (!gcc || strtol(gcc + strlen("\ngcc version "), NULL, 10) < 14);
+  return WEFT_OK;
+}
+
 static weft_status run_compiler(const workshop *shop, const weft_target *target, const weft_source *source,
                                 const char *extra, weft_binary *binary) {
   const char *words[64] = {target->program};
-  const bool is_clang = target->is_clang;
+  const bool is_clang = shop->is_clang;
   const char **next = add_words(add_words(words + 1, is_clang ? clang_flags : gcc_flags), common_flags);
   /* -ffast-math itself would link code that changes the rounding of the whole process. */
   if (source->fast_math)
@@ -191,21 +219,10 @@ static weft_status run_compiler(const workshop *shop, const weft_target *target,
   if (strstr(target->defines, CPU_DEBUGGING)) next = add_words(next, (const char *[]){"-O0", "-g", NULL});
   char dump[PATH_MAX + 32];
   snprintf(dump, sizeof dump, "-fdump-tree-vect-details=%s", shop->dump);
-  if (!is_clang) *next++ = dump;
+  if (shop->mistakes_masks) *next++ = dump;
   add_words(next, (const char *[]){shop->source, "-o", shop->object, "-lm", extra, NULL});
-
-  pid_t child;
-  int outcome = 0;
-  const int error = spawn(&child, shop, words);
-  if (error) return weft_fail(WEFT_UNAVAILABLE, "the C compiler %s does not start: %s", words[0], strerror(error));
-  /* A program that ignores SIGCHLD gets no outcome, and only the product tells. */
-  while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
-  size_t size;
-  free(binary->log);
-  binary->log = read_product(shop, "log", &size);
-  if (WIFSIGNALED(outcome))
-    return weft_fail(WEFT_UNAVAILABLE, "the C compiler was killed while compiling %s: %s", source->name,
-                     strsignal(WTERMSIG(outcome)));
+  int outcome;
+  WEFT_TRY(run(shop, words, source, binary, &outcome));
   return outcome == 0 && access(shop->object, R_OK) == 0 ? WEFT_OK : weft_fail_compile(source, target, binary->log);
 }
 
@@ -213,18 +230,20 @@ static weft_status run_compiler(const workshop *shop, const weft_target *target,
  * that step alone, but the vectoriser's dump tells when it was taken. */
 static bool joined_masked_loads(const workshop *shop) {
   FILE *dump = fopen(shop->dump, "re");
+  if (!dump) return errno != ENOENT;
   char line[PATH_MAX + 256];
   bool found = false;
-  while (dump && !found && fgets(line, sizeof line, dump))
+  while (!found && fgets(line, sizeof line, dump))
     found = strstr(line, "= .MASK_LOAD") && strstr(line, "vectorizing SLP node");
-  if (dump) fclose(dump);
+  fclose(dump);
   unlink(shop->dump);
   return found;
 }
 
 /* The second try keeps the items' loops rolled, which is the usual cure; the third leaves conditional code scalar. */
-static weft_status compile_in(const workshop *shop, const weft_target *target, const weft_source *source,
+static weft_status compile_in(workshop *shop, const weft_target *target, const weft_source *source,
                               weft_binary *binary) {
+  WEFT_TRY(ask_version(shop, target, source, binary));
   const char *const tries[] = {NULL, "-DWEFT_ROLLED_ITEMS", "-fno-tree-loop-if-convert"};
   for (size_t i = 0; i == 0 || (i < WEFT_LENGTH(tries) && joined_masked_loads(shop)); i++)
     WEFT_TRY(run_compiler(shop, target, source, tries[i], binary));
