@@ -54,11 +54,8 @@ if BUILD_MPM
 FUZZERS += t/fuzz/scene t/fuzz/raster t/fuzz/particles
 endif
 t_fuzz_scene_CPPFLAGS = $(MPM_CPPFLAGS)
-t_fuzz_scene_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_scene_LDADD = $(MPM_LDADD)
 t_fuzz_raster_CPPFLAGS = $(MPM_CPPFLAGS)
-t_fuzz_raster_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_raster_LDADD = $(MPM_LDADD)
 t_fuzz_particles_CPPFLAGS = $(MPM_CPPFLAGS)
-t_fuzz_particles_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_particles_LDADD = $(MPM_LDADD)

@@ -38,6 +38,5 @@ FUZZERS += t/fuzz/spin
 endif
 t_fuzz_spin_SOURCES = t/fuzz/spin.c $(SPIN_MODEL)
 t_fuzz_spin_CPPFLAGS = $(weft_spin_CPPFLAGS)
-t_fuzz_spin_LDFLAGS = $(FUZZ_LINKING)
 t_fuzz_spin_LDADD = $(weft_spin_LDADD)
 EXTRA_DIST += $(SPIN_TESTS) t/spin.py t/spin_programs.py t/spin_reference.py t/spin_trajectory.py bench/spin
