@@ -195,7 +195,7 @@ struct weft_backend {
   weft_status (*mark_elapsed)(weft_device *, void *start, void *end, double *seconds);
   void (*mark_destroy)(weft_device *, void *mark);
 
-  /* Optional graphs; without them a replay is one `submit`. `replay` builds `*graph` if that is NULL. */
+  /* For the trait native_graphs; without it a replay is one `submit`. `replay` builds `*graph` if that is NULL. */
   weft_status (*replay)(weft_stream *, void **graph, const weft_command *commands, size_t count);
   void (*graph_destroy)(weft_device *, void *graph);
 };

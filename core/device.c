@@ -91,7 +91,7 @@ static weft_device *open_device(size_t backend, int index, void *native) {
   }
   info->available = true;
   const char *graphs = getenv("WEFT_GRAPHS");
-  device->target.traits.native_graphs = backends[backend]->replay && !(graphs && strcmp(graphs, "0") == 0);
+  if (graphs && strcmp(graphs, "0") == 0) device->target.traits.native_graphs = false;
   if ((device->prelude = weft_prelude_create(&device->target)) && weft_profile_open(device) == WEFT_OK) return device;
   weft_device_close(device);
   return NULL;

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import tap
-from kernel_files import variants
+from kernel_files import compiled_kernels, variants
 
 
 def check(target):
@@ -41,6 +41,17 @@ def test_only_a_loop_that_nvidias_assembler_would_get_wrong_stays_rolled():
     ):
         done = tap.run("weft", *words, f"-DT={real}", f"-DBOUND={bound}", env={"PATH": f"{Path.cwd()}:{os.defpath}"})
         assert "weft_entry_mark" in done.stdout and ("weft_rolled_loops" in done.stdout) == rolled, (real, bound)
+
+
+def test_the_collectives_fit_beside_all_of_the_shared_memory():
+    Path("full.weft").write_text("""KERNEL(k, GROUP(1024), INOUT(long, x), SHARED(char, s, WEFT_MAX_SHARED_BYTES)) {
+        PRIVATE(long, mine);
+        EACH_ITEM s[x[local_id(0)]] = MY(mine) = local_id(0);
+        const long both = group_sum(mine) + group_any(mine);
+        EACH_ITEM x[local_id(0)] = s[local_id(0)] + both;
+    }""")
+    for target in ("gfx90a", "sm_75", "sm_90"):
+        assert compiled_kernels(target, Path("full.weft").resolve())[0]["occupancy_percent"] > 0, target
 
 
 def test_an_unknown_architecture_is_an_error():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -37,6 +38,34 @@ def test_a_driver_that_lacks_functions():
     Path("old.c").write_text("int cuInit(unsigned flags) { return 0; }")
     env = library("libcuda.so.1", "old.c")
     tap.run("weft", "run", *SAXPY, "--device", "cuda", env=env, status=1, says="lacks cuDriverGetVersion")
+
+
+def test_an_old_hip_gets_no_graphs():
+    """This driver has one device and does nothing, but the real hiprtc is loaded for it, and then OpenCL's drivers."""
+    names = set(re.findall(r"\bhip[A-Z]\w+", (tap.SOURCE / "backends/gpu/driver.h").read_text()))
+    answers = {"hipGetDeviceCount": 1, "hipDeviceGetAttribute": 65536, "hipRuntimeGetVersion": "VERSION"}
+    Path("idle.c").write_text(
+        "".join(f"int {name}(int *to) {{ *to = {value}; return 0; }}\n" for name, value in answers.items())
+        + "".join(f"int {name}(void) {{ return 0; }}\n" for name in names - set(answers))
+    )
+    for version, has_graphs in ((50221153, False), (50631061, True), (70253211, True)):
+        env = {**library("libamdhip64.so.7", "idle.c", f"-DVERSION={version}"), "ROCM_PATH": ""}
+        assert devices(env)["hip"]["native_graphs"] == has_graphs, version
+
+
+def test_nvrtc_gets_the_builtins_of_its_own_toolkit():
+    tap.need_compiler("sm_90")
+    words = ["compile", SAXPY[0], "--target", "sm_90"]
+
+    def loaded(env):
+        return re.findall(
+            r"calling init: (.*libnvrtc.*)", tap.run("weft", *words, env={**env, "LD_DEBUG": "libs"}).stderr
+        )
+
+    Path("lib64").mkdir()
+    for path in map(Path, loaded({})):
+        Path("lib64", path.name).symlink_to(path)
+    assert [Path(path).parent for path in loaded({"CUDA_HOME": os.getcwd()})] == 2 * [Path("lib64").resolve()]
 
 
 def test_a_fault_loses_the_gpu_and_not_the_process():

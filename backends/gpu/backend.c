@@ -43,11 +43,13 @@ static weft_status survey(weft_target *target, int ordinal) {
   traits->units = units;
   traits->lanes = lanes;
   traits->max_group_size = WEFT_MIN_OF(group_size, traits->max_group_size);
-  traits->shared_bytes = (size_t)shared_bytes - GPU_SCRATCH_BYTES;
+  traits->shared_bytes = (size_t)shared_bytes - gpu_scratch_bytes(vendor);
   traits->cache_bytes = (size_t)cache_bytes;
   int version = 0;
   WEFT_TRY(weft_gpu_check(vendor, vendor->api.version(&version), doing));
   snprintf(target->machine, sizeof target->machine, "driver %d", version);
+  /* An older HIP runs some calls at once where it should capture them, and leaves them out of the graph. */
+  traits->native_graphs = !vendor->is_hip || version >= HIP_CAPTURING_VERSION;
   return WEFT_OK;
 }
 

@@ -12,18 +12,11 @@ static bool hiprtc_knows(const gpu_vendor *vendor, const char *architecture) {
     int (*count)(size_t *);
     int (*name)(size_t, const char **);
   } isa;
-  Dl_info place = {0};
-  char paths[2][512], problem[256];
-  dladdr((void *)vendor->rtc.compile, &place);
-  const char *slash = place.dli_fname ? strrchr(place.dli_fname, '/') : NULL;
-  for (int i = 0; i < 2; i++)
-    snprintf(paths[i], sizeof paths[i], "%.*slibamd_comgr.so.%d", slash ? (int)(slash + 1 - place.dli_fname) : 0,
-             place.dli_fname, 3 - i);
+  void *manager = weft_gpu_open_beside(vendor, "libamd_comgr.so.3");
+  if (!manager) manager = weft_gpu_open_beside(vendor, "libamd_comgr.so.2");
   size_t count = 0;
-  if (!weft_library_open((const char *[]){paths[0], paths[1], NULL},
-                         (const char *[]){"amd_comgr_get_isa_count", "amd_comgr_get_isa_name"}, 2, &isa, problem,
-                         sizeof problem) ||
-      isa.count(&count) != 0)
+  if (!manager || !(*(void **)&isa.count = dlsym(manager, "amd_comgr_get_isa_count")) ||
+      !(*(void **)&isa.name = dlsym(manager, "amd_comgr_get_isa_name")) || isa.count(&count) != 0)
     return true;
   const size_t length = strcspn(architecture, ":");
   for (size_t i = 0; i < count; i++) {
@@ -35,20 +28,27 @@ static bool hiprtc_knows(const gpu_vendor *vendor, const char *architecture) {
   return false;
 }
 
+static size_t most_shared_bytes(const char *architecture) {
+  static const struct {
+    const char *start; /* of the architectures' names */
+    size_t kilobytes;
+  } limits[] = {{"gfx950", 160}, {"gfx", 64},    {"sm_5", 48},   {"sm_6", 48},   {"sm_75", 64},  {"sm_7", 96},
+                {"sm_80", 163},  {"sm_87", 163}, {"sm_90", 227}, {"sm_10", 227}, {"sm_11", 227}, {"", 99}};
+  size_t i = 0;
+  while (strncmp(architecture, limits[i].start, strlen(limits[i].start)) != 0) i++;
+  return 1024 * limits[i].kilobytes;
+}
+
 /* The limits are the most that the architecture has; an open device overwrites them with its own. */
 weft_status weft_gpu_aim(weft_target *target) {
   const gpu_vendor *vendor = weft_gpu_compiler(target->backend);
   weft_traits *traits = &target->traits;
   const bool is_wave64 = vendor->is_hip && strcspn(target->architecture, ":") == strlen("gfx900");
   const long capability = vendor->is_hip ? 0 : strtol(target->architecture + strlen("sm_"), NULL, 10);
-  const size_t kilobytes = capability == 90 || capability / 10 == 10 ? 227
-                           : capability == 80                        ? 163
-                           : capability > 80                         ? 99
-                                                                     : 64;
   traits->info.is_gpu = traits->has_f64 = traits->has_atomics64 = traits->has_pointers = true;
   traits->lanes = is_wave64 ? 64 : 32;
   traits->max_group_size = 1024;
-  traits->shared_bytes = kilobytes * 1024 - GPU_SCRATCH_BYTES;
+  traits->shared_bytes = most_shared_bytes(target->architecture) - gpu_scratch_bytes(vendor);
   traits->groups_can_wait = capability >= 70;
   target->argument_bytes = WEFT_MAX_BLOCK_BYTES;
   snprintf(target->defines, sizeof target->defines, "#define WEFT_HIP %d\n", vendor->is_hip);

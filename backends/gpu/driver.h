@@ -103,6 +103,7 @@ enum {
   CUDA_NODE_BYTES = 128,    /* room for the parameters of a kernel node */
   CUDA_NODE_ARGUMENTS = 40, /* offsets in those parameters */
   CUDA_NODE_EXTRA = 48,
+  HIP_CAPTURING_VERSION = 50600000,
   HIP_PROPERTIES_BYTES = 4096, /* room for any version's */
   HIP_5_ARCHITECTURE = 396,    /* the offset of gcnArchName */
   HIP_6_ARCHITECTURE = 1160    /* the same from hipGetDevicePropertiesR0600 */

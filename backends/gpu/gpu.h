@@ -5,8 +5,6 @@
 #include "../../core/backend.h"
 #include "driver.h"
 
-#define GPU_SCRATCH_BYTES 8192 /* of shared memory, which the dialect's collectives take in the largest group */
-
 /* One vendor's libraries, opened at their first use. A problem is "" if the library is there. */
 typedef struct {
   bool is_hip;
@@ -16,6 +14,9 @@ typedef struct {
   rtc_functions rtc;
   char driver_problem[400], compiler_problem[400], compiler[400];
 } gpu_vendor;
+
+/* The shared memory that the collectives take in the largest group. HIP's vote of a whole group has its own. */
+static inline size_t gpu_scratch_bytes(const gpu_vendor *vendor) { return 8192 + (vendor->is_hip ? 256 : 0); }
 
 typedef struct {
   const gpu_vendor *vendor;
@@ -31,6 +32,9 @@ extern gpu_vendor weft_cuda_vendor, weft_hip_vendor;
 
 const gpu_vendor *weft_gpu_driver(const weft_backend *backend);
 const gpu_vendor *weft_gpu_compiler(const weft_backend *backend);
+
+/* Opens a library in the folder of the vendor's compiler, or gives NULL. */
+void *weft_gpu_open_beside(const gpu_vendor *vendor, const char *name);
 
 /* Turns a driver's result into a status and a sentence. */
 weft_status weft_gpu_check(const gpu_vendor *vendor, int result, const char *doing);

@@ -10,12 +10,13 @@ typedef struct {
   int simds, registers, register_step, waves_per_simd, groups, shared_kilobytes, reserved_bytes;
 } capacity;
 
-static const capacity capacities[] = {{"sm_70", 4, 512, 8, 16, 32, 96, 0},      {"sm_75", 4, 512, 8, 8, 16, 64, 0},
-                                      {"sm_80", 4, 512, 8, 16, 32, 164, 1024},  {"sm_86", 4, 512, 8, 12, 16, 100, 1024},
-                                      {"sm_89", 4, 512, 8, 12, 24, 100, 1024},  {"sm_90", 4, 512, 8, 16, 32, 228, 1024},
-                                      {"sm_100", 4, 512, 8, 16, 32, 228, 1024}, {"gfx90a", 4, 512, 8, 8, 32, 64, 0},
-                                      {"gfx94", 4, 512, 8, 8, 32, 64, 0},       {"gfx90", 4, 256, 4, 10, 40, 64, 0},
-                                      {"gfx103", 4, 1024, 16, 16, 64, 128, 0}};
+static const capacity capacities[] = {
+    {"sm_70", 4, 512, 8, 16, 32, 96, 0},      {"sm_75", 4, 512, 8, 8, 16, 64, 0},
+    {"sm_80", 4, 512, 8, 16, 32, 164, 1024},  {"sm_86", 4, 512, 8, 12, 16, 100, 1024},
+    {"sm_89", 4, 512, 8, 12, 24, 100, 1024},  {"sm_90", 4, 512, 8, 16, 32, 228, 1024},
+    {"sm_100", 4, 512, 8, 16, 32, 228, 1024}, {"gfx90a", 4, 512, 8, 8, 32, 64, 0},
+    {"gfx94", 4, 512, 8, 8, 32, 64, 0},       {"gfx950", 4, 512, 8, 8, 32, 160, 0},
+    {"gfx90", 4, 256, 4, 10, 40, 64, 0},      {"gfx103", 4, 1024, 16, 16, 64, 128, 0}};
 
 static int occupancy(const weft_target *target, const weft_kernel_report *kernel, int fixed_shared) {
   const capacity *unit = capacities;

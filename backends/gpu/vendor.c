@@ -65,6 +65,15 @@ const gpu_vendor *weft_gpu_driver(const weft_backend *backend) {
   return vendor;
 }
 
+void *weft_gpu_open_beside(const gpu_vendor *vendor, const char *name) {
+  Dl_info place;
+  const char *slash = dladdr((void *)vendor->rtc.compile, &place) ? strrchr(place.dli_fname, '/') : NULL;
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - place.dli_fname) : 0, slash ? place.dli_fname : "",
+           name);
+  return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 /* The identity has the library's size and time, since its version leaves out patches. */
 static void open_compiler(gpu_vendor *vendor, const char *const *files) {
   const char *const *names = vendor->is_hip ? hiprtc_names : nvrtc_names;
@@ -76,19 +85,24 @@ static void open_compiler(gpu_vendor *vendor, const char *const *files) {
   if (dladdr((void *)vendor->rtc.compile, &place)) stat(place.dli_fname, &status);
   snprintf(vendor->compiler, sizeof vendor->compiler, "%d.%d %ld %ld", major, minor, (long)status.st_size,
            (long)status.st_mtime);
+  if (vendor->is_hip) return;
+  /* NVRTC asks the loader for this by its name alone, which fails in a toolkit that the loader does not search. */
+  char builtins[64];
+  snprintf(builtins, sizeof builtins, "libnvrtc-builtins.so.%d.%d", major, minor);
+  weft_gpu_open_beside(vendor, builtins);
 }
 
 /* A driver runs no code from a newer major version of NVRTC, and version 13 has dropped the GPUs before Turing. */
 static void open_nvrtc(void) {
   const gpu_vendor *driver = weft_gpu_driver(&weft_cuda_backend);
-  int version = INT_MAX, major = INT_MAX, minor = 0;
-  if (!*driver->driver_problem) {
-    driver->api.version(&version);
-    driver->api.device_attribute(&major, CUDA_CAPABILITY_MAJOR, 0);
-    driver->api.device_attribute(&minor, CUDA_CAPABILITY_MINOR, 0);
-  }
+  int version = INT_MAX, devices = 0;
+  if (!*driver->driver_problem && driver->api.version(&version) == 0) driver->api.device_count(&devices);
+  bool needs_older = version < 13000;
+  for (int device = 0, major = 0, minor = 0; device < devices; device++)
+    needs_older |= driver->api.device_attribute(&major, CUDA_CAPABILITY_MAJOR, device) == 0 &&
+                   driver->api.device_attribute(&minor, CUDA_CAPABILITY_MINOR, device) == 0 && 10 * major + minor < 75;
   static const char *const files[] = {"libnvrtc.so.13", "libnvrtc.so.12", NULL};
-  open_compiler(&weft_cuda_vendor, files + (version < 13000 || major < 7 || (major == 7 && minor < 5)));
+  open_compiler(&weft_cuda_vendor, files + needs_older);
 }
 
 static void open_hiprtc(void) {

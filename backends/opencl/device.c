@@ -1,4 +1,5 @@
 /* Finds OpenCL's devices through the ICD loader, and learns what each can do. */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,10 +50,19 @@ static uint64_t number(inquiry *device, unsigned question) {
   return ask(device, question, &answer, sizeof answer) == sizeof answer.narrow ? answer.narrow : answer.wide;
 }
 
+/* Debian 12's ROCm has its own Clang on the system's LLVM 15. When PoCL or Mesa adds another, LLVM ends the process. */
+static bool has_clang_of_rocm(void) {
+  return dlopen("libamd_comgr.so.2", RTLD_LAZY | RTLD_NOLOAD) && dlopen("libLLVM-15.so.1", RTLD_LAZY | RTLD_NOLOAD);
+}
+
 /* GPUs come first, so that "opencl" means one if there is one. */
 static void find_devices(void) {
 #define NAME(Result, name, ...) "cl" #name,
   static const char *const names[] = {OPENCL_FUNCTIONS(NAME)};
+  if (has_clang_of_rocm()) {
+    snprintf(problem, sizeof problem, "its drivers cannot share LLVM 15 with HIP, which this process has started");
+    return;
+  }
   if (!weft_library_open((const char *[]){"libOpenCL.so.1", NULL}, names, WEFT_LENGTH(names), &weft_cl, problem,
                          sizeof problem))
     return;

@@ -36,6 +36,11 @@ hipError_t hipInit(unsigned flags) {
 }
 hipError_t hipSetDevice(int device) { return device ? hipErrorInvalidDevice : hipSuccess; }
 
+hipError_t hipRuntimeGetVersion(int *version) {
+  *version = HIP_CAPTURING_VERSION;
+  return hipSuccess;
+}
+
 hipError_t hipGetDeviceCount(int *count) {
   *count = 1;
   return hipSuccess;
@@ -94,7 +99,6 @@ hipError_t hipModuleUnload(hipModule_t module) {
 
 /* clang-format off */
 #define FORWARD(name, call, ...) hipError_t name(__VA_ARGS__) { return CUDA(call); }
-FORWARD(hipRuntimeGetVersion, version(v), int *v)
 FORWARD(hipGetDevice, current_device(d), int *d)
 FORWARD(hipDeviceGetName, device_name(name, n, d), char *name, int n, hipDevice_t d)
 FORWARD(hipMemGetInfo, memory_info(left, total), size_t *left, size_t *total)
