@@ -149,8 +149,11 @@ static weft_status submit(weft_stream *stream, const weft_command *commands, siz
   return weft_cl_check(weft_cl.Flush(stream->native), "starting a queue");
 }
 
+/* After a failure too the caller may free what a copy reads, and a wait that lacked memory may not have waited. */
 static weft_status stream_wait(weft_stream *stream) {
-  return weft_cl_check(weft_cl.Finish(stream->native), "waiting for a stream");
+  const int result = weft_cl.Finish(stream->native);
+  if (result) weft_cl.Finish(stream->native);
+  return weft_cl_check(result, "waiting for a stream");
 }
 
 static weft_status mark_record(weft_stream *stream, void **mark) {
