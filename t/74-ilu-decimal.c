@@ -1,4 +1,4 @@
-/* The fast reader of numbers gives strtod's bits, and what the fast writer writes reads back. */
+/* The fast reader of numbers gives strtod's bits. */
 #include "harness.h"
 #include "ilu/decimal.h"
 
@@ -51,20 +51,5 @@ static void the_edges(void) {
   for (size_t k = 0; k < LENGTH(wrong); k++) CHECK(!scan_decimal(wrong[k], &value));
 }
 
-static void check_printed(double value) {
-  char text[DECIMAL_BYTES], wanted[DECIMAL_BYTES];
-  EQUAL(print_decimal(value, text), snprintf(wanted, sizeof wanted, "%.16e", value));
-  if (strtod(text, NULL) != value || !strchr("123456789", text[value < 0])) FAIL("%s is written as %s", wanted, text);
-}
-
-static void numbers_are_written_exactly(void) {
-  for (int turn = 0; turn < 300000; turn++) check_printed(ldexp(random_between(-1, 1), (int)random_below(360) - 140));
-  for (int power = -99; power <= 99; power++)
-    for (int base = 2; base <= 10; base += 8) {
-      const double round = pow(base, power);
-      check_printed(nextafter(round, 0)), check_printed(round), check_printed(nextafter(round, INFINITY));
-    }
-}
-
-TEST_MAIN(TEST_ON("cpu", numbers_are_written_exactly), TEST_ON("cpu", numbers_of_every_length_and_size),
-          TEST_ON("cpu", numbers_next_to_a_tie), TEST_ON("cpu", the_edges))
+TEST_MAIN(TEST_ON("cpu", numbers_of_every_length_and_size), TEST_ON("cpu", numbers_next_to_a_tie),
+          TEST_ON("cpu", the_edges))

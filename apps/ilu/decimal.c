@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,11 +39,12 @@ static bool convert_quickly(uint64_t digits, long exponent, double *value) {
 }
 
 static bool convert_slowly(const char *text, const char *end, double *value) {
-  char *copy = strndup(text, (size_t)(end - text));
-  if (!copy) return false;
-  char *mark = strpbrk(copy, "dD");
-  if (mark) *mark = 'e';
-  *value = strtod(copy, NULL);
+  const char *mark = text + strspn(text, "+-.0123456789");
+  const bool is_fortran = mark < end && (*mark | 0x20) == 'd';
+  char *copy = is_fortran ? strndup(text, (size_t)(end - text)) : NULL;
+  if (is_fortran && !copy) return false;
+  if (copy) copy[mark - text] = 'e';
+  *value = strtod(copy ? copy : text, NULL);
   free(copy);
   return isfinite(*value);
 }
@@ -74,28 +74,4 @@ const char *scan_decimal(const char *text, double *value) {
   if (!is_plain || !convert_quickly(digits, exponent, value)) return convert_slowly(text, at, value) ? at : NULL;
   *value = copysign(*value, *text == '-' ? -1 : 1);
   return at;
-}
-
-/* The product is off by a thousandth of the last digit at most, where 17 digits have a twentieth to spare. */
-int print_decimal(double value, char text[DECIMAL_BYTES]) {
-  enum { DIGITS = 17 };
-  const bool is_ordinary = LDBL_MANT_DIG >= 64 && fabs(value) >= 1e-27 && fabs(value) < 1e60;
-  if (!is_ordinary) return snprintf(text, DECIMAL_BYTES, "%.16e", value);
-  int exponent = (int)floor(ilogb(value) * (M_LN2 / M_LN10));
-  long double scaled = fabsl(value);
-  for (int left = DIGITS - 1 - exponent, step; left; left -= step) {
-    step = left < -EXACT_POWER ? -EXACT_POWER : left > EXACT_POWER ? EXACT_POWER : left;
-    scaled = step < 0 ? scaled / powers[-step] : scaled * powers[step];
-  }
-  if (scaled + 0.5L >= powers[DIGITS]) scaled /= 10, exponent++;
-  uint64_t digits = (uint64_t)llrintl(scaled);
-  char *first = text + (value < 0);
-  text[0] = '-';
-  for (int place = DIGITS; place > 1; place--, digits /= 10) first[place] = (char)('0' + digits % 10);
-  first[0] = (char)('0' + digits);
-  first[1] = '.';
-  const char tail[] = {'e', exponent < 0 ? '-' : '+', (char)('0' + abs(exponent) / 10),
-                       (char)('0' + abs(exponent) % 10), '\0'};
-  memcpy(first + DIGITS + 1, tail, sizeof tail);
-  return (int)(first + DIGITS + sizeof tail - text);
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/numbers.h"
 #include "common/output.h"
 #include "common/ranks.h"
-#include "decimal.h"
 #include "market.h"
 #include "weft-ilu.h"
 
@@ -168,10 +168,8 @@ double *read_vector(const char *path, const block_matrix *a) {
 
 static bool write_numbers(void *stream, const void *numbers, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    char text[DECIMAL_BYTES];
-    const int length = print_decimal(((const double *)numbers)[i], text);
-    text[length] = '\n';
-    fwrite_unlocked(text, 1, (size_t)length + 1, stream);
+    fputs_unlocked(show_real(((const double *)numbers)[i]).text, stream);
+    putc_unlocked('\n', stream);
   }
   return true;
 }

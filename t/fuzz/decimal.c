@@ -1,4 +1,4 @@
-/* weft-ilu's fast reader and writer of numbers, against strtod. */
+/* weft-ilu's fast reader of numbers, against strtod. */
 #include "ilu/decimal.h"
 
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  char *text = strndup((const char *)data, size), printed[DECIMAL_BYTES];
+  char *text = strndup((const char *)data, size);
   double value;
   const char *end = text ? scan_decimal(text, &value) : NULL;
   if (end) {
@@ -14,7 +14,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *mark = strpbrk(text, "dD");
     if (mark) *mark = 'e';
     REQUIRE(value == strtod(text, NULL));
-    REQUIRE(print_decimal(value, printed) == (int)strlen(printed) && value == strtod(printed, NULL));
   }
   free(text);
   return 0;
