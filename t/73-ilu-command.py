@@ -262,16 +262,6 @@ def test_wrong_usage_loses_nothing():
     assert Path("A.mtx").read_text() == market(A)
 
 
-def test_a_full_disk_leaves_the_older_solution():
-    words = ["--grid", "9x9x9", "--block", 2, "-o", "x.mtx"]
-    ilu(*words)
-    older = Path("x.mtx").read_text()
-    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (len(older) // 2,) * 2)
-    ilu(*words, "--tol", 1e-3, status=1, says="cannot write x.mtx", preexec_fn=limit)
-    assert [path.read_text() for path in Path().iterdir()] == [older]
-    ilu(*words[:-2], "--history", "/dev/full", status=1, says="No space left")
-
-
 def test_scipy_writes_the_system_and_reads_the_solution():
     io, sparse = tap.need("scipy.io"), tap.need("scipy.sparse")
     io.mmwrite("é a.mtx", sparse.coo_matrix(A))

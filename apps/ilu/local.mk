@@ -54,8 +54,9 @@ weft_ilu_SOURCES = \
   apps/ilu/request.c apps/ilu/request.h \
   apps/ilu/times.c apps/ilu/times.h
 
-ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal t/75-ilu-peers t/78-ilu-patterns
-ILU_PYTHON_TESTS = t/72-ilu-expected.py t/73-ilu-command.py t/76-ilu-ranks.py t/77-ilu-spills.py
+ILU_C_TESTS = t/70-ilu-factors t/71-ilu-solvers t/74-ilu-decimal t/75-ilu-peers t/78-ilu-patterns \
+  t/79-ilu-failures
+ILU_PYTHON_TESTS = t/72-ilu-expected.py t/73-ilu-command.py t/76-ilu-ranks.py t/77-ilu-spills.py t/79-ilu-faults.py
 ILU_TEST_LDADD = t/libilusystems.la t/libharness.la libweft-ilu.la libweft.la
 if BUILD_ILU
 check_LTLIBRARIES += t/libilusystems.la
@@ -79,6 +80,9 @@ t_75_ilu_peers_CPPFLAGS = $(APP_CPPFLAGS)
 t_75_ilu_peers_LDADD = $(ILU_TEST_LDADD)
 t_78_ilu_patterns_CPPFLAGS = $(APP_CPPFLAGS)
 t_78_ilu_patterns_LDADD = $(ILU_TEST_LDADD)
+t_79_ilu_failures_CPPFLAGS = $(APP_CPPFLAGS)
+t_79_ilu_failures_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=calloc,--wrap=reallocarray,--wrap=weft_launch_args
+t_79_ilu_failures_LDADD = $(ILU_TEST_LDADD)
 t_fuzz_decimal_LDADD = apps/ilu/libmatrices.la
 t_fuzz_market_LDADD = apps/ilu/libmatrices.la $(APP_LDADD) $(ILU_LIBS)
 examples_ilu_heat_mpi_CPPFLAGS = $(examples_ilu_heat_CPPFLAGS) $(MPI_CFLAGS)

@@ -89,11 +89,12 @@ static json_t *run_json(const run *it) {
 int main(int argc, char **argv) {
   if (benchmark_wanted(argc, argv)) return benchmark_main(run_cases, NULL, NULL, argc, argv);
   ranks_start(argc, argv);
-  run it = {.reports = json_array(), .total.converged = true};
+  run it = {.total.converged = true};
   const request *asked = &it.asked;
   bool done = request_parse(&it.asked, argc, argv) && (it.histories = allocate(asked->count, sizeof *it.histories)) &&
               (it.device = ranks_open_device(asked->line.device)) &&
               ((it.system.stream = weft_stream_create(it.device)) || complain_weft());
+  it.reports = json_array();
   for (size_t index = 0; done && index < asked->count; index++) done = process(&it, index);
   done = done && (!asked->line.json || print_json(run_json(&it))) &&
          (!rank_is_first() || history_save(it.histories, asked->count, asked->history, asked->plot));

@@ -13,17 +13,19 @@ typedef struct {
   weft_ilu_result result;
 } trial;
 
+static bool fail(const trial *it) { return complain("%s: timing failed: %s", it->system->name, weft_ilu_error().text); }
+
 static bool factorise(void *context, int count) {
   const trial *it = context;
   while (count--)
-    if (weft_ilu_update(it->ilu, weft_whole(it->system->values)) != WEFT_ILU_OK) return false;
+    if (weft_ilu_update(it->ilu, weft_whole(it->system->values)) != WEFT_ILU_OK) return fail(it);
   return true;
 }
 
 static bool apply(void *context, int count) {
   const trial *it = context;
   while (count--)
-    if (weft_ilu_apply(it->ilu, weft_whole(it->system->b), weft_whole(it->system->x)) != WEFT_ILU_OK) return false;
+    if (weft_ilu_apply(it->ilu, weft_whole(it->system->b), weft_whole(it->system->x)) != WEFT_ILU_OK) return fail(it);
   return weft_stream_wait(it->system->stream) == WEFT_OK || complain_weft();
 }
 
@@ -31,7 +33,7 @@ static bool solve(void *context, int count) {
   trial *it = context;
   while (count--) {
     const weft_ilu_status status = problem_solve(it->system, it->ilu, it->settings, &it->result);
-    if (status != WEFT_ILU_OK && status != WEFT_ILU_NOT_CONVERGED && status != WEFT_ILU_BREAKDOWN) return false;
+    if (status != WEFT_ILU_OK && status != WEFT_ILU_NOT_CONVERGED && status != WEFT_ILU_BREAKDOWN) return fail(it);
   }
   return true;
 }
@@ -40,14 +42,11 @@ static json_t *time_schedule(const problem *system, const request *asked, weft_i
   weft_ilu_options options = asked->options;
   options.schedule = schedule;
   trial it = {.system = system, .settings = &asked->settings, .ilu = problem_analyse(system, &options)};
-  const double factorisation = it.ilu ? median_seconds(factorise, &it) : NAN;
+  const double factorisation = it.ilu || fail(&it) ? median_seconds(factorise, &it) : NAN;
   const double application = isnan(factorisation) ? NAN : median_seconds(apply, &it);
   const double solution = isnan(application) ? NAN : median_seconds(solve, &it);
   json_t *row = NULL;
-  if (isnan(solution)) {
-    report_failure("%s: timing the schedule %s failed: %s", system->name, schedule_names[schedule],
-                   weft_ilu_error().text);
-  } else {
+  if (!isnan(solution)) {
     double analysis = weft_ilu_describe(it.ilu)->analysis_seconds;
     ranks_reduce(RANKS_MAX, WEFT_F64, &analysis, 1);
     row = json_pack("{s:s s:f s:f s:f s:f s:f}", "schedule", schedule_names[schedule], "analysis", analysis,

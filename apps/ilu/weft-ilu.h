@@ -41,7 +41,9 @@ typedef struct {
 } weft_ilu_failure;
 
 /* The calling thread's latest failure in this library. The text is valid until its next one. A call that is given the
- * NULL of a failed weft_ilu_create fails too and keeps the failure. */
+ * NULL of a failed weft_ilu_create fails too and keeps the failure. A call that ran out of memory, or whose launch
+ * failed, leaks nothing and can be made again. After weft_ilu_apply the stream has that failure too, until its next
+ * wait. */
 WEFT_API weft_ilu_failure weft_ilu_error(void);
 
 /* ---- The preconditioner ---- */

@@ -219,7 +219,7 @@ static bool make_arrays(weft_ilu *ilu, const weft_ilu_pattern *natural, const or
   for (int k = 0; k < ARRAY_COUNT; k++)
     if (arrays[k].host && arrays[k].count)
       weft_write_async(ilu->stream, ilu->arrays[k], arrays[k].host, arrays[k].count * weft_type_size(arrays[k].type));
-  weft_fill(ilu->stream, weft_cast(ilu->arrays[HALFWAY], WEFT_U8), UINT8_MAX);
+  weft_ilu_rewind(ilu);
   weft_launch(ilu->stream, weft_module_kernel(ilu->module, "connect"), weft_range(tiles * (size_t)ilu->items),
               PATTERN_ARGUMENTS(ilu), options->method == WEFT_ILU_DILU, ilu->arrays[ROWS], ilu->arrays[LINKS],
               ilu->arrays[PARTNERS], ilu->arrays[SPREADS]);
@@ -288,7 +288,7 @@ static bool analyse(weft_ilu *ilu, const weft_ilu_pattern *pattern, tiling_goal 
 static bool record_apply(weft_ilu *ilu) {
   if (ilu->info.options.schedule != WEFT_ILU_GRAPH) return true;
   weft_buffer *vector = ilu->arrays[GRAPH_VECTOR];
-  weft_record_begin(ilu->stream);
+  if (!ilu_queued(ilu->stream, weft_record_begin(ilu->stream))) return false;
   weft_ilu_launch_sweeps(ilu, weft_whole(ilu->arrays[NEVER_STOP]), weft_slice(vector, 0, 0), weft_whole(vector));
   return ilu_made(ilu->apply_graph = weft_record_end(ilu->stream));
 }
@@ -304,7 +304,8 @@ weft_ilu *weft_ilu_create(weft_stream *stream, const weft_ilu_pattern *pattern, 
                     .ghosts = pattern->ghosts,
                     .block = pattern->block,
                     .entries = pattern->starts[pattern->rows],
-                    .length = (size_t)pattern->rows * (size_t)pattern->block};
+                    .length = (size_t)pattern->rows * (size_t)pattern->block,
+                    .is_midway = true};
   tiling_goal goal;
   if (resolve_options(ilu, &goal) && analyse(ilu, pattern, goal) && record_apply(ilu) &&
       ilu_made(ilu->singular_row = weft_host_alloc(ilu->device, sizeof(int32_t))))

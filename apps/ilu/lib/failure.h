@@ -17,6 +17,12 @@ static inline bool ilu_ran(weft_status status) {
   return status == WEFT_OK ||
          ilu_fail(status == WEFT_INVALID ? WEFT_ILU_INVALID : WEFT_ILU_RUNTIME_FAILED, NO_ROW, "%s", weft_error());
 }
+/* The same in a call that waits, and so must not leave the failure in the stream. */
+static inline bool ilu_queued(weft_stream *stream, weft_status status) {
+  if (ilu_ran(status)) return true;
+  weft_stream_wait(stream);
+  return false;
+}
 static inline bool ilu_made(const void *handle) { return handle || (ilu_ran(weft_error_status()) && ilu_false()); }
 
 /* What a public call returns. */

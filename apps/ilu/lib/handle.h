@@ -56,6 +56,7 @@ struct weft_ilu {
   int32_t *singular_row; /* pinned, which a GPU fills sooner */
   int32_t epoch;         /* counts factorisations */
   bool is_factorised;
+  bool is_midway; /* a failure may have come between a forward sweep and the backward one that clears its marks */
   krylov_space *space;
 };
 
@@ -75,6 +76,9 @@ static inline weft_span weft_ilu_ends(const weft_ilu *ilu, bool by_colours) {
 /* Each records a failure if it gives false. `what` names the span in the message. */
 bool weft_ilu_is_ready(const weft_ilu *ilu, bool needs_factors);
 bool weft_ilu_check_span(const weft_ilu *ilu, weft_span span, size_t count, const char *what);
+
+/* Queues clearing the sweeps' marks, if the handle is midway. */
+void weft_ilu_rewind(weft_ilu *ilu);
 
 /* Queues the launches of z = M^-1 r, which do nothing if the int in `stop` is set. An empty `r` stands for z itself.
  * The stream keeps any failure. */

@@ -38,10 +38,9 @@ static bool run_cycle(krylov_space *space, const weft_ilu_settings *settings, in
     for (; queued < MIN(count, done + ahead); queued++) {
       if (!weft_ilu_queue_iteration(space, (int)MIN(queued, space->restart))) return false;
       weft_read_async(stream, space->buffers[PROGRESS], &space->seen[queued % IN_FLIGHT], sizeof *progress);
-      if (weft_event_record(space->arrived[queued % IN_FLIGHT], stream) != WEFT_OK)
-        return ilu_ran(weft_stream_wait(stream)) && ilu_made(NULL);
+      if (!ilu_queued(stream, weft_event_record(space->arrived[queued % IN_FLIGHT], stream))) return false;
     }
-    if (!ilu_ran(weft_event_wait(space->arrived[done % IN_FLIGHT]))) return false;
+    if (!ilu_queued(stream, weft_event_wait(space->arrived[done % IN_FLIGHT]))) return false;
     const int64_t before = progress->halves;
     *progress = space->seen[done % IN_FLIGHT];
     for (int64_t halves = before + stride; settings->monitor && halves <= progress->halves; halves += stride)
@@ -62,6 +61,8 @@ static bool share_breakdown(const weft_ilu_peers *peers, ilu_progress *progress)
 static bool iterate(krylov_space *space, weft_span b, weft_span x, const weft_ilu_settings *settings,
                     weft_ilu_result *result) {
   ilu_progress progress;
+  weft_ilu_rewind(space->ilu);
+  space->ilu->is_midway = true;
   if (!weft_ilu_queue_entry(space, b, x)) return false;
   bool broke = false;
   int64_t left;
@@ -79,6 +80,7 @@ static bool iterate(krylov_space *space, weft_span b, weft_span x, const weft_il
   }
   weft_ilu_queue_exit(space, x);
   if (!read_progress(space, &progress) || !share_breakdown(space->peers, &progress)) return false;
+  space->ilu->is_midway = false;
 
   if ((result->converged = progress.stop == ILU_CONVERGED)) return true;
   if (progress.stop == ILU_BROKEN || broke)

@@ -58,7 +58,7 @@ static bool factorise(weft_ilu *ilu, weft_span values) {
     ilu->values = values;
   }
   if (ilu->info.options.schedule == WEFT_ILU_GRAPH && !ilu->factor_graph) {
-    if (!ilu_ran(weft_record_begin(ilu->stream))) return false;
+    if (!ilu_queued(ilu->stream, weft_record_begin(ilu->stream))) return false;
     launch_factorisation(ilu);
     if (!ilu_made(ilu->factor_graph = weft_record_end(ilu->stream))) return false;
   }
@@ -82,6 +82,12 @@ weft_ilu_status weft_ilu_update(weft_ilu *ilu, weft_span values) {
   const size_t count = (size_t)ilu->entries * (size_t)ilu->block * (size_t)ilu->block;
   ilu->is_factorised = weft_ilu_check_span(ilu, values, count, "the matrix") && factorise(ilu, values);
   return ilu_status(ilu->is_factorised);
+}
+
+void weft_ilu_rewind(weft_ilu *ilu) {
+  if (!ilu->is_midway) return;
+  weft_fill(ilu->stream, weft_cast(ilu->arrays[HALFWAY], WEFT_U8), UINT8_MAX);
+  ilu->is_midway = weft_fill(ilu->stream, ilu->arrays[SWEEP_FLAGS], 0) != WEFT_OK;
 }
 
 weft_status weft_ilu_launch_sweeps(const weft_ilu *ilu, weft_span stop, weft_span r, weft_span z) {
@@ -114,7 +120,10 @@ static bool are_apart(weft_span r, weft_span z) {
 }
 
 weft_ilu_status weft_ilu_apply(weft_ilu *ilu, weft_span r, weft_span z) {
-  return ilu_status(weft_ilu_is_ready(ilu, true) && weft_ilu_check_span(ilu, r, ilu->length, "r") &&
-                    weft_ilu_check_span(ilu, z, ilu->length, "z") && are_apart(r, z) &&
-                    ilu_ran(queue_apply(ilu, r, z)));
+  if (!weft_ilu_is_ready(ilu, true) || !weft_ilu_check_span(ilu, r, ilu->length, "r") ||
+      !weft_ilu_check_span(ilu, z, ilu->length, "z") || !are_apart(r, z))
+    return ilu_status(false);
+  weft_ilu_rewind(ilu);
+  ilu->is_midway = !ilu_ran(queue_apply(ilu, r, z));
+  return ilu_status(!ilu->is_midway);
 }

@@ -49,7 +49,7 @@ static bool gather_shares(const krylov_space *space, summand source, int count, 
   ON_ITEMS(space, "collect", count * space->items, groups, at[PARTIALS],
            source == BY_PRODUCT ? groups_for(space, space->border_items) : 0, at[BORDER_PARTIALS], at[TOTALS]);
   return ilu_ran(weft_read(ilu->stream, at[TOTALS], space->totals, bytes)) && sum_totals(space, count) &&
-         ilu_ran(weft_write_async(ilu->stream, at[TOTALS], space->totals, bytes));
+         ilu_queued(ilu->stream, weft_write_async(ilu->stream, at[TOTALS], space->totals, bytes));
 }
 
 static void take_step(const krylov_space *space, int stage, shares sums) {
@@ -143,13 +143,13 @@ bool weft_ilu_record_steps(krylov_space *space) {
   weft_stream *stream = space->ilu->stream;
   const weft_ilu_schedule schedule = space->ilu->info.options.schedule;
   if (!space->peers && !space->iteration && schedule != WEFT_ILU_LEVELS) {
-    if (!ilu_ran(weft_record_begin(stream))) return false;
+    if (!ilu_queued(stream, weft_record_begin(stream))) return false;
     weft_ilu_queue_iteration(space, 0);
     return ilu_made(space->iteration = weft_record_end(stream));
   }
   for (int from = 0; space->peers && schedule == WEFT_ILU_GRAPH && from <= P; from++) {
     if (space->sweeps[from] || !(space->solver == WEFT_ILU_GMRES ? from == SHADOW : from == P || from == R)) continue;
-    if (!ilu_ran(weft_record_begin(stream))) return false;
+    if (!ilu_queued(stream, weft_record_begin(stream))) return false;
     launch_sweeps(space, stop_flag(space), from);
     if (!ilu_made(space->sweeps[from] = weft_record_end(stream))) return false;
   }
