@@ -35,8 +35,8 @@ CORE_KERNELS = \
 kernellibdir = $(pkgdatadir)
 dist_kernellib_DATA = kernels/lib/dual.weft kernels/lib/random.weft kernels/lib/vector.weft
 dist_kernellib_DATA += kernels/lib/ode.weft kernels/lib/ode_codes.weft kernels/lib/ode_dense.weft \
-  kernels/lib/ode_items.weft kernels/lib/ode_methods.weft kernels/lib/ode_step.weft kernels/lib/names.weft \
-  kernels/lib/sine.weft
+  kernels/lib/ode_items.weft kernels/lib/ode_methods.weft kernels/lib/ode_step.weft kernels/lib/ode_sums.weft \
+  kernels/lib/names.weft kernels/lib/sine.weft
 
 EXTRA_DIST += $(DIALECT) $(CORE_KERNELS)
 nodist_libweft_la_SOURCES = core/embedded.c

@@ -56,7 +56,7 @@ static solution solve_one(run how, int kind, double number) { return solve(how, 
 static double output_time(run how, int index) { return how.start + (how.end - how.start) * index / (OUTPUTS - 1); }
 
 static double driven_error(run how) {
-  const solution found = solve_one(how, DRIVEN, 0);
+  const solution found = solve_one(how, how.method == ODE_RKN8 ? FORCED : DRIVEN, 0);
   double worst = 0;
   EQUAL(found.ends[0][END_STATUS], ODE_DONE);
   EQUAL(found.ends[0][END_OUTPUTS], OUTPUTS);
@@ -67,10 +67,13 @@ static double driven_error(run how) {
 
 /* The outputs fall inside the steps, so this holds only if the interpolant's order keeps up. */
 static void fixed_steps_converge_at_the_order_of_the_method(void) {
-  for (int method = ODE_TSIT5; method <= ODE_VERN7; method += 2) {
+  const int methods[] = {ODE_TSIT5, ODE_VERN7, ODE_RKN8};
+  for (size_t i = 0; i < LENGTH(methods); i++) {
+    const int method = methods[i];
+    const double step = method == ODE_RKN8 ? 0.4 : 0.2; /* so that the error stays above the rounding */
     context("order %d", method);
-    const double coarse = driven_error((run){.fixed = true, .method = method, .end = 6, .step = 0.2});
-    const double fine = driven_error((run){.fixed = true, .method = method, .end = 6, .step = 0.05});
+    const double coarse = driven_error((run){.fixed = true, .method = method, .end = 6, .step = step});
+    const double fine = driven_error((run){.fixed = true, .method = method, .end = 6, .step = step / 4});
     NEAR(log2(coarse / fine) / 2, method, 0.6);
   }
 }
@@ -79,6 +82,7 @@ static void errors_follow_the_tolerance(void) {
   for (int digits = 4; digits <= 12; digits += 2) {
     context("1e-%d", digits);
     CHECK(driven_error((run){.end = 6, .tolerance = pow(10, -digits)}) < 30 * pow(10, -digits));
+    CHECK(driven_error((run){.method = ODE_RKN8, .end = 6, .tolerance = pow(10, -digits)}) < 30 * pow(10, -digits));
   }
   CHECK(driven_error((run){.end = 6}) < 30 * ODE_TOLERANCE_F64);
 }
@@ -130,6 +134,21 @@ static void an_event_can_change_the_state(void) {
   EQUAL(end[END_STATUS], ODE_DONE);
   EQUAL(end[END_CROSSINGS], 4);
   NEAR(end[END_X], 1.0 / 256, 1e-9);
+}
+
+static void nystroms_method_takes_events_and_runs_backwards(void) {
+  const run how = {.method = ODE_RKN8, .end = 2.8125};
+  NEAR(solve_one(how, BALL, 0.5).ends[0][END_X], 1.0 / 256, 1e-9);
+  NEAR(solve_one(how, LEVELS, 0).ends[0][END_T], M_PI / 3, 1e-9);
+  CHECK(driven_error((run){.method = ODE_RKN8, .end = -6}) < 30 * ODE_TOLERANCE_F64);
+}
+
+/* Neither a force that needs the rate, nor a position whose derivative is not its rate, may pass as a result. */
+static void nystroms_method_fails_on_other_equations(void) {
+  const run how = {.method = ODE_RKN8, .end = 0.5};
+  EQUAL(solve_one(how, DAMPED, 0).ends[0][END_STATUS], ODE_NOT_FINITE);
+  EQUAL(solve_one(how, SINGULAR, 0).ends[0][END_STATUS], ODE_NOT_FINITE);
+  EQUAL(solve_one((run){.end = 0.5}, DAMPED, 0).ends[0][END_STATUS], ODE_DONE);
 }
 
 static void check_mixed_batch(bool single) {
@@ -195,5 +214,6 @@ static void the_quick_sine_keeps_its_bound(void) {
 TEST_MAIN(TEST(fixed_steps_converge_at_the_order_of_the_method), TEST(errors_follow_the_tolerance),
           TEST(f32_meets_its_default_tolerance), TEST(time_can_run_backwards_or_not_at_all),
           TEST(the_earliest_event_of_a_step_wins), TEST(an_event_that_changes_nothing_fires_once),
-          TEST(an_event_can_change_the_state), TEST(failed_and_slow_trajectories_leave_the_rest_alone),
+          TEST(an_event_can_change_the_state), TEST(nystroms_method_takes_events_and_runs_backwards),
+          TEST(nystroms_method_fails_on_other_equations), TEST(failed_and_slow_trajectories_leave_the_rest_alone),
           TEST(any_number_of_jobs_is_solved), TEST(the_quick_sine_keeps_its_bound))

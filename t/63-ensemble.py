@@ -189,6 +189,18 @@ def test_the_manuals_model_keeps_its_invariant():
     assert np.abs(after - before).max() < 1e-7 < np.abs(results - inputs[:, :2]).min()
 
 
+def test_a_model_of_the_second_order_takes_fewer_steps():
+    own, plain = summary("pendulum", *NOMINAL), summary("pendulum", *NOMINAL, "--method", "vern7")
+    assert (own["method"], plain["method"]) == ("rkn8", "vern7") and own["steps"] < 0.7 * plain["steps"]
+    ensemble("lorenz", "--method", "rkn8", status=1, says="SECOND_ORDER")
+    orbit = tap.SOURCE / "examples/ensemble/orbit.weft"
+    _, inputs, results = samples(orbit, "--samples", 100)
+    before, after = ((y[:, 2:4] ** 2).sum(axis=1) / 2 - 1 / np.hypot(y[:, 0], y[:, 1]) for y in (inputs, results))
+    assert np.abs(after - before).max() < 1e-8 < np.abs(results - inputs).min()
+    Path("dragged.weft").write_text(orbit.read_text().replace("pull * y.x[0]", "pull * y.x[0] - y.v[0]"))
+    ensemble("dragged.weft", "--samples", 3, status=1, says=["3 not_finite", "SECOND_ORDER"])
+
+
 def test_the_table_and_the_plot():
     text = ensemble("pendulum", "--samples", 100, "--t-end", 2, "--plot", "band.svg", "--plot-state", "omega").stdout
     assert [line.split()[:2] for line in text.splitlines()] == [

@@ -16,16 +16,17 @@ def check_registers(target):
         folders = [f"-I{tap.SOURCE / name}" for name in ("t/variants/chosen", "kernels/geodesic", ".")]
         return compiled_kernels(target, *words, "-Dreal=double", "-DODE_GROUP=64", *folders)
 
-    def rays(metric, screen, medium=0):
+    def rays(metric, screen, medium=0, paths=0):
         words = [f"-I{tap.SOURCE}/bench/geodesic", "-DSEPARABLE=1"] if metric == "kerr" else ["-DSEPARABLE=0"]
-        return kernels("kernels/geodesic/trace.weft", *words, f"-DSCREEN={screen}", f"-DMEDIUM={medium}", "-DPATHS=0")
+        return kernels(
+            "kernels/geodesic/trace.weft", *words, f"-DSCREEN={screen}", f"-DMEDIUM={medium}", f"-DPATHS={paths}"
+        )
 
     hot = [*rays("kerr", 1), *rays("kerr", 2), *kernels("kernels/ensemble/solve.weft", "-DODE_OUTPUTS=1")]
     assert not [kernel for kernel in hot if kernel["spill_bytes"] or kernel["stack_bytes"]]
-    # A general metric parks a few values in the accumulation registers, which the compiler counts as spills.
-    assert not [kernel for kernel in rays("johannsen", 1, medium=1) if kernel["stack_bytes"]]
-    # Listed rays fill all 512 registers, and some compilers spill a few values. The stages themselves would be 2 kB.
-    assert all(kernel["stack_bytes"] < 256 for kernel in rays("johannsen", 0))
+    # These park a few values in the accumulation registers, which the compiler counts as spills, but none in memory.
+    large = [*rays("johannsen", 0, paths=1), *rays("johannsen", 0), *rays("johannsen", 1, medium=1)]
+    assert not [kernel for kernel in large if kernel["stack_bytes"]]
 
 
 def test_no_spills_on_gfx90a():

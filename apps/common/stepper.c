@@ -7,7 +7,7 @@
 #include "json.h"
 #include "ranks.h"
 
-static const char *const METHODS[] = {"vern7", "tsit5", NULL};
+static const char *const METHODS[] = {"auto", "rkn8", "vern7", "tsit5", NULL};
 static const double LAUNCH_SECONDS = 0.25;
 enum { GROUPS_PER_GPU_UNIT = 32 };
 
@@ -43,6 +43,11 @@ bool stepper_open(stepper *engine, const command_line *line, double default_f32,
   return single || traits->has_f64 || complain("%s has no f64; use --precision f32", traits->info.name);
 }
 
+bool stepper_settle_method(stepper *engine, bool second_order, const char *suited) {
+  if (engine->method == METHOD_AUTO) engine->method = second_order ? METHOD_RKN8 : METHOD_VERN7;
+  return second_order || engine->method != METHOD_RKN8 || complain("--method rkn8 is for %s", suited);
+}
+
 /* One wave on a GPU, which needs no barriers. Four vectors on the CPU, whose chains then overlap. A CPU behind a driver
  * pays for each phase and gains nothing, so there each trajectory is alone. */
 static int group_size(const weft_traits *traits) {
@@ -59,10 +64,13 @@ weft_module *stepper_module(const stepper *engine, const weft_file *files, const
                             const char *defines) {
   const size_t own = count_files(files), more = count_files(extra);
   weft_file *all = allocate(own + more + 1, sizeof *all);
-  char *options =
-      format_text("-Dreal=%s -DODE_GROUP=%d -DODE_METHOD=%d -DODE_FIXED_STEP=%d %s",
-                  engine->precision == WEFT_F32 ? "float" : "double", group_size(weft_device_traits(engine->device)),
-                  engine->method ? ODE_TSIT5 : ODE_VERN7, !isnan(engine->step), defines);
+  /* Left alone, the kernel takes rkn8 wherever that is possible. */
+  const char *method = engine->method == METHOD_TSIT5   ? "-DODE_METHOD=ODE_TSIT5"
+                       : engine->method == METHOD_VERN7 ? "-DODE_METHOD=ODE_VERN7"
+                                                        : "";
+  char *options = format_text("-Dreal=%s -DODE_GROUP=%d %s -DODE_FIXED_STEP=%d %s",
+                              engine->precision == WEFT_F32 ? "float" : "double",
+                              group_size(weft_device_traits(engine->device)), method, !isnan(engine->step), defines);
   weft_module *module = NULL;
   if (all && options) {
     for (size_t i = 0; i < own + more; i++) all[i] = i < own ? files[i] : extra[i - own];

@@ -8,9 +8,11 @@
 #include "options.h"
 #include "reals.h"
 
+enum { METHOD_AUTO, METHOD_RKN8, METHOD_VERN7, METHOD_TSIT5 };
+
 typedef struct {
   /* Set by stepper_options, and then by the command line. */
-  int method;       /* 0 for Verner's, 1 for Tsitouras's */
+  int method;       /* automatic until stepper_settle_method */
   double tolerance; /* NaN until stepper_open gives it a default */
   double step;      /* NaN for adaptive steps */
   int64_t max_steps;
@@ -28,7 +30,11 @@ const option_spec *stepper_options(stepper *engine, int64_t max_steps);
 /* Opens the device. The default tolerances are for f32 and for f64. Close it with weft_device_close. */
 bool stepper_open(stepper *engine, const command_line *line, double default_f32, double default_f64);
 
-/* Compiles `name` from two tables, with real, ODE_GROUP, ODE_METHOD and ODE_FIXED_STEP defined. */
+/* Names the method that the kernel takes for equations with or without ODE_POSITIONS. Without, it refuses rkn8, which
+ * it says is for `suited`. */
+bool stepper_settle_method(stepper *engine, bool second_order, const char *suited);
+
+/* Compiles `name` from two tables, with real, ODE_GROUP and the stepper's choices defined. */
 weft_module *stepper_module(const stepper *engine, const weft_file *files, const weft_file *extra, const char *name,
                             const char *defines);
 

@@ -12,8 +12,8 @@ enum { THETA, OMEGA, GRAVITY, LENGTH, INPUTS, CHECKED = 64 };
 /* The same in both precisions, so that they do the same work. The error at t = 100 is then about 1e-4. */
 static const double TOLERANCE = 1e-5, ALLOWED_ERROR = 1e-3;
 
-/* Of a step: the method's sums for two states, and ten derivatives. */
-enum { OPERATIONS_F32 = 2 * 111 + 10 * 18, OPERATIONS_F64 = 2 * 111 + 10 * 26 };
+/* Of a step: the method's sums for a position and its rate, and eight derivatives. */
+enum { OPERATIONS_F32 = 136 + 8 * 18, OPERATIONS_F64 = 136 + 8 * 26 };
 
 typedef struct {
   ensemble run;

@@ -101,7 +101,14 @@ static bool take_defaults(model *system, weft_stream *stream) {
   return taken;
 }
 
-bool model_load(model *system, const stepper *engine, const char *name, bool has_times) {
+static bool settle_method(const model *system, stepper *engine) {
+  char *order = read_kernel_text(engine->stream, system->module, "list_order");
+  const bool settled = order && stepper_settle_method(engine, *order == '2', "a model that defines SECOND_ORDER");
+  free(order);
+  return settled;
+}
+
+bool model_load(model *system, stepper *engine, const char *name, bool has_times) {
   *system = (model){.name = name, .end = NAN};
   weft_file file = {.name = "chosen-model", .path = name};
   if (strcmp(name, "pendulum") == 0) file.text = "#include \"models/pendulum.weft\"";
@@ -113,7 +120,7 @@ bool model_load(model *system, const stepper *engine, const char *name, bool has
   system->states = system->names.count;
   return read_names(engine->stream, system->module, "list_parameters", &system->names) &&
          (system->sources = allocate(system->names.count, sizeof *system->sources)) &&
-         take_defaults(system, engine->stream);
+         take_defaults(system, engine->stream) && settle_method(system, engine);
 }
 
 void model_free(model *system) {

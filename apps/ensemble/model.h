@@ -28,7 +28,7 @@ typedef struct {
 } model;
 
 /* Compiles a built-in model or a file, and takes its defaults. `has_times` asks for states before the end. */
-bool model_load(model *system, const stepper *engine, const char *name, bool has_times);
+bool model_load(model *system, stepper *engine, const char *name, bool has_times);
 void model_free(model *system);
 
 /* Applies "NAME=SOURCE". */

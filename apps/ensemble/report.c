@@ -133,6 +133,8 @@ bool report_failures(const ensemble *run, const statistics *found) {
     if (ODE_FAILED(status) && found->tally[status])
       snprintf(list + strlen(list), sizeof list - strlen(list), "%s%ld %s", *list ? ", " : "",
                (long)found->tally[status], stepper_status_name(status));
+  if (found->tally[ODE_NOT_FINITE] && run->engine.method == METHOD_RKN8)
+    notify("with SECOND_ORDER a position's derivative must be its rate, and no acceleration may depend on a rate");
   return complain("%ld of %ld samples failed (%s); the statistics leave each out from its failure on",
                   (long)statistics_failures(found), (long)run->samples, list);
 }

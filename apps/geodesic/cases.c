@@ -6,10 +6,10 @@
 #include "commands.h"
 #include "picture.h"
 
-enum { CHECKED = 64, STATES = 4 };
+enum { CHECKED = 64 };
 
-/* Of a step on the fast path: the method's sums, and ten derivatives. */
-enum { FAST_OPERATIONS = STATES * 111 + 10 * 9 };
+/* Of a step on the fast path: the method's sums for two positions and their rates, and eight derivatives. */
+enum { FAST_OPERATIONS = 2 * 136 + 8 * 9 };
 
 typedef struct {
   world place;

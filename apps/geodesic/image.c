@@ -42,6 +42,7 @@ static bool is_logarithmic(const picture *image, const display *show) {
 
 /* Settles what depends on other options. */
 static void complete(picture *image, display *show, world *place, bool json) {
+  place->has_medium = image->gas.name;
   if (image->gas.name && !place->disc.given) place->disc.present = false;
   const bool empty = !place->disc.present && !image->gas.name;
   if (picture_pixels(image) > MOST_PIXELS)

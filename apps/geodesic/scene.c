@@ -94,7 +94,11 @@ static void widen_general_path(world *place) {
 }
 
 bool world_open(world *place, const command_line *line) {
-  if (!choose_metric(place) || !stepper_open(&place->engine, line, TOLERANCE_F32, TOLERANCE_F64)) return false;
+  if (!choose_metric(place) ||
+      !stepper_settle_method(&place->engine, world_is_fast(place) && !place->has_medium,
+                             "the fast path, without a medium") ||
+      !stepper_open(&place->engine, line, TOLERANCE_F32, TOLERANCE_F64))
+    return false;
   widen_general_path(place);
   const stepper plain = {.step = NAN, .precision = survey_type(place), .device = place->engine.device};
   weft_module *module = stepper_module(&plain, geodesic_kernels, (weft_file[]){place->file, {0}}, "survey.weft", "");

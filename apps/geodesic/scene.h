@@ -18,6 +18,7 @@ typedef struct {
   const char *metric; /* a built-in name or a file */
   text_list settings; /* NAME=VALUE, for the metric's parameters */
   bool general;       /* no fast path, even for Kerr */
+  bool has_medium;
   disc_extent disc;
   double distance;
   stepper engine;

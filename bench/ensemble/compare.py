@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--precision", default="f64", choices=["f32", "f64"])
     parser.add_argument("--samples", type=int, default=1 << 20)
-    parser.add_argument("--methods", nargs="+", default=["vern7"])
+    parser.add_argument("--methods", nargs="+", default=["rkn8"])
     parser.add_argument("--diffrax", action="store_true", help="compare with diffrax too")
     options = parser.parse_args()
     single = options.precision == "f32"
