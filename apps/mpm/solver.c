@@ -53,6 +53,10 @@ static weft_span clock_of(const solver *it) { return as_structs(it, it->device_c
 
 static weft_span materials_of(const solver *it) { return as_structs(it, it->materials, REALS_IN(material_constants)); }
 
+static void narrow(float *to, const void *reals, size_t count) {
+  for (size_t i = 0; i < count; i++) to[i] = (float)((const double *)reals)[i];
+}
+
 static weft_arg method_of(const solver *it) {
   return it->precision == WEFT_F32 ? weft_struct(&it->narrow_method) : weft_struct(&it->scene->method);
 }
@@ -116,8 +120,7 @@ static bool upload_terrain(solver *it) {
 static bool upload_constants(solver *it) {
   const scene *s = it->scene;
   const size_t each = REALS_IN(material_constants);
-  for (size_t i = 0; i < COUNT_OF(it->narrow_method); i++)
-    it->narrow_method[i] = (float)((const double *)&s->method)[i];
+  narrow(it->narrow_method, &s->method, COUNT_OF(it->narrow_method));
   it->materials = make(it, it->precision, each * s->material_count);
   for (int i = 0; i < s->material_count; i++)
     if (!write_reals(it->stream, weft_slice(it->materials, i * each, each), (const double *)&s->materials[i].constants))
@@ -317,8 +320,12 @@ static bool queue_deform(solver *it, bool after_sort) {
   return share_sums(it, 4, it->scene->dimensions);
 }
 
-static void queue_tick(solver *it, bool begin) {
-  weft_launch(it->stream, it->kernels.tick, weft_range(1), it->scene->method.inverse_spacing, begin, clock_of(it),
+/* A launch brings the first clock along, where a write would wait for the device. */
+static void queue_tick(solver *it, bool is_first) {
+  float narrow_clock[REALS_IN(batch_clock)];
+  narrow(narrow_clock, &it->clock, COUNT_OF(narrow_clock));
+  weft_launch(it->stream, it->kernels.tick, weft_range(1), it->scene->method.inverse_spacing, is_first,
+              it->precision == WEFT_F32 ? weft_struct(&narrow_clock) : weft_struct(&it->clock), clock_of(it),
               it->watch);
 }
 
@@ -330,7 +337,6 @@ static void swap_places(solver *it) {
 static bool queue_step(solver *it) {
   const kernel_set *k = &it->kernels;
   weft_buffer *const *now = it->particles.now, *const *spare = it->particles.spare, *const *nodes = it->nodes;
-  queue_tick(it, true);
   LAUNCH_NODES(it, k->accelerate, nodes[NODE_MOTIONS], nodes[NODE_VELOCITIES]);
   LAUNCH_PASS(it, k->move, nodes[NODE_MOTIONS], now[ARRAY_CELLS], now[ARRAY_OFFSETS], now[ARRAY_IDS],
               spare[ARRAY_CELLS], spare[ARRAY_OFFSETS], now[ARRAY_STATE], as_reals(it, NODE_SUMS), it->watch);
@@ -345,12 +351,14 @@ static bool queue_step(solver *it) {
     LAUNCH_NODES(it, k->average, nodes[NODE_MOTIONS]);
   }
   swap_places(it);
-  return queue_deform(it, false);
+  if (!queue_deform(it, false)) return false;
+  queue_tick(it, false);
+  return true;
 }
 
 /* ---- A batch ---- */
 
-static bool start_clock(solver *it, double time) {
+static void start_clock(solver *it, double time) {
   const scene *s = it->scene;
   it->clock = (batch_clock){.fixed_step = s->fixed_step,
                             .longest_step = longest_step(s),
@@ -362,7 +370,7 @@ static bool start_clock(solver *it, double time) {
                             .ramp_rate = it->run.time < s->ramp ? 1 / s->ramp : 0,
                             .speed = it->run.speed,
                             .wave_speed = it->run.wave_speed};
-  return write_reals(it->stream, weft_whole(it->device_clock), (const double *)&it->clock);
+  queue_tick(it, true);
 }
 
 /* Unlike devices can differ in a clock's last bit, so rank 0's decides what all do next. */
@@ -382,7 +390,8 @@ static int steps_to_queue(const solver *it) {
   const double dt =
       c->fixed_step ? c->fixed_step : fmin(c->longest_step, c->courant_length / (c->wave_speed + c->speed));
   const double until_sort = (c->most_travel - c->travel) * it->scene->spacing / (c->speed * dt);
-  return (int)fmax(ceil(fmin(fmin(c->remaining / dt, until_sort), c->most_steps - c->steps)), FEWEST_QUEUED);
+  const double until_end = fmin(c->remaining / dt - SLIVER, c->most_steps - c->steps);
+  return c->is_last ? 1 : (int)fmax(ceil(fmin(until_end, fmax(until_sort, FEWEST_QUEUED))), 1);
 }
 
 static bool check_faults(solver *it, double before) {
@@ -391,24 +400,25 @@ static bool check_faults(solver *it, double before) {
       [FAULT_TOO_FAST] = "moved too far in one step; try a shorter step",
       [FAULT_LEFT] = "left the grid; make the grid larger, or close that face",
       [FAULT_STRESS] = "has a stress that is not finite, or has turned inside out; try a shorter step"};
+  it->has_fault = it->clock.has_fault || !(it->run.time > before);
+  if (!it->has_fault || !rank_is_first()) return !it->has_fault;
+  if (!it->clock.has_fault) return complain("at t = %.9g s the stable step has shrunk to nothing", before);
   int32_t watch[WATCH_SIZE];
   if (weft_read(it->stream, it->watch, watch, sizeof watch) != WEFT_OK) return complain_weft();
   int fault = FAULT_NOT_FINITE;
-  while (fault < WATCH_SIZE && watch[fault] == NO_FAULT) fault++;
-  it->has_fault = fault < WATCH_SIZE || !(it->run.time > before);
-  if (!it->has_fault || !rank_is_first()) return !it->has_fault;
-  if (fault == WATCH_SIZE) return complain("at t = %.9g s the stable step has shrunk to nothing", before);
+  while (fault < FAULT_STRESS && watch[fault] == NO_FAULT) fault++;
   return complain("at t = %.9g s, in step %.0f, particle %d %s", it->run.time, it->run.steps, watch[fault],
                   causes[fault]);
 }
 
 bool solver_advance(solver *it, double time) {
-  if (!sort(it) || !start_clock(it, time) || !queue_deform(it, true)) return false;
+  if (!sort(it)) return false;
+  start_clock(it, time);
+  if (!queue_deform(it, true)) return false;
   long queued = 0;
   while (!it->clock.is_over) {
     for (int left = steps_to_queue(it); left > 0; left--, queued++)
       if (!queue_step(it)) return false;
-    queue_tick(it, false);
     if (!read_clock(it)) return false;
   }
   if ((queued - (long)it->clock.steps) % 2) swap_places(it);

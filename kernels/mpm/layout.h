@@ -29,6 +29,9 @@
 #define LONGEST_MOVE 0.3    /* cells in a step; more is a fault */
 #define LONGEST_TRAVEL 0.69 /* cells since the sort, at the start of a step */
 
+/* A step may be longer by this share, to reach the batch's end. */
+#define SLIVER 1e-4
+
 /* A column's base is the number of its node 0 times this, so that a processor's addressing can scale it to bytes. */
 #define BASE_UNIT 8
 
@@ -87,8 +90,8 @@ typedef struct {
   real speed, wave_speed;                        /* the greatest of any particle */
   real squares[2];                               /* of those, once the batch has had a step; they then only rise */
   real steps, elapsed, travel;
-  real dt, gravity; /* of the running step; gravity is a factor */
-  real is_last, is_over;
+  real dt, gravity; /* of the step to come; gravity is a factor */
+  real is_last, is_over, has_fault;
 } batch_clock;
 
 /* What the particles tell the clock: the bits of two floats, and for each fault the lowest number that had it. */
