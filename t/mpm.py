@@ -168,7 +168,8 @@ def frames_of(path):
         root = file["VTKHDF"]
         assert list(root.attrs["Version"]) == [2, 0] and root.attrs["Type"] == b"UnstructuredGrid"
         steps, count = root["Steps"], root["NumberOfPoints"][0]
-        whole = steps.attrs["NSteps"]
+        if not (whole := steps.attrs["NSteps"]):
+            return [], []
         for name, values in root.get("PointData", {}).items():
             for first in steps["PointDataOffsets"][name][:whole]:
                 assert np.isfinite(values[first : first + count]).all() and len(values) >= first + count

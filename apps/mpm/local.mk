@@ -44,7 +44,7 @@ apps/mpm/embedded.c: $(MPM_KERNELS) build-aux/weft-embed
 	  $(EMBED) mpm_files $(srcdir)/kernels/mpm $(MPM_KERNELS:kernels/mpm/%=%) >$@.tmp && mv $@.tmp $@
 
 MPM_TESTS = t/90-mpm-method.py t/91-mpm-materials.py t/92-mpm-cases.py t/93-mpm-input.py t/94-mpm-output.py \
-  t/95-mpm-ranks.py t/96-mpm-bounds.py t/97-mpm-kernels.py t/98-mpm-collapse.py
+  t/95-mpm-ranks.py t/96-mpm-bounds.py t/97-mpm-kernels.py t/98-mpm-collapse.py t/99-mpm-faults.py
 if BUILD_MPM
 TESTS += $(MPM_TESTS)
 endif
