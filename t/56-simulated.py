@@ -44,7 +44,7 @@ def test_weft_ilu():
 
 
 def test_weft_mpm():
-    is_clean("weft-mpm", "--only", "steps")
+    is_clean("weft-mpm", "--only", "steps", "--only", "averaged")
 
 
 def test_weft_spin():

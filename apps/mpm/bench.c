@@ -20,14 +20,14 @@ typedef struct {
   int edge, steps; /* cells, and of one run */
 } cube;
 
-static bool make_cube(cube *it, weft_device *device, weft_type precision) {
+static bool make_cube(cube *it, weft_device *device, weft_type precision, const char *locking) {
   const int edge = it->edge, margin = edge / 6 + 2, box = edge + 2 * margin, top = edge + margin;
   char *text = format_text("[grid]\nspacing = 1\nmin = 0 0 0\nmax = %d %d %d\n[time]\nend = 1\nstep = %g\n"
-                           "[gravity]\nacceleration = 0 0 0\n"
+                           "[gravity]\nacceleration = 0 0 0\n[method]\nlocking = %s\n"
                            "[material]\nmodel = drucker-prager\ndensity = 1000\nyoungs_modulus = 1e6\n"
                            "poissons_ratio = 0.25\nfriction_angle = 30\ncohesion = 1e5\ntensile_strength = 1e5\n"
                            "[body]\nshape = box\nmin = %d %d %d\nmax = %d %d %d\n",
-                           box, box, box, STEP, margin, margin, margin, top, top, top);
+                           box, box, box, STEP, locking, margin, margin, margin, top, top, top);
   if (!scene_parse(&it->scene, "the benchmark's scene", text) ||
       !particles_fill(&it->first, &it->scene, precision, solver_capacity(device, &it->scene, precision)))
     return false;
@@ -107,22 +107,28 @@ static bool time_steps(benchmark *bench, cube *it, const char *name, int steps) 
   return done;
 }
 
-bool bench_cases(benchmark *bench) {
+static bool time_cube(benchmark *bench, weft_device *device, bool averages) {
   static const double edges[] = {[BENCHMARK_TINY] = 2, [BENCHMARK_SMALL] = 16, [BENCHMARK_LARGE] = 50};
+  const char *name = averages ? "averaged" : "steps", *lack = "the device has no f64";
+  if (!benchmark_includes(bench, name) && (averages || !benchmark_includes(bench, "sort"))) return true;
+  if (bench->line.precision == WEFT_F64 && !weft_device_traits(device)->has_f64)
+    return benchmark_skip(bench, name, lack) && (averages || benchmark_skip(bench, "sort", lack));
   cube it = {.edge = (int)fmax(round(edges[bench->size] * cbrt(bench->scale)), 2)};
-  weft_device *device = weft_device_open(bench->line.device);
-  bool done = device || complain_weft();
-  if (done && bench->line.precision == WEFT_F64 && !weft_device_traits(device)->has_f64)
-    done = benchmark_skip(bench, "steps", "the device has no f64") &&
-           benchmark_skip(bench, "sort", "the device has no f64");
-  else
-    done = done && make_cube(&it, device, bench->line.precision) &&
-           time_steps(bench, &it, "steps", bench->size == BENCHMARK_TINY ? 1 : BATCH_STEPS) &&
-           time_steps(bench, &it, "sort", 1);
+  const bool done = make_cube(&it, device, bench->line.precision, averages ? "average" : "none") &&
+                    time_steps(bench, &it, name, bench->size == BENCHMARK_TINY ? 1 : BATCH_STEPS) &&
+                    (averages || time_steps(bench, &it, "sort", 1));
   solver_destroy(it.solver);
-  weft_device_close(device);
   particles_free(&it.last);
   particles_free(&it.first);
   scene_free(&it.scene);
+  return done;
+}
+
+/* Averaging has kernels of its own, and the quick survey of small cases has no time to compile them. */
+bool bench_cases(benchmark *bench) {
+  weft_device *device = weft_device_open(bench->line.device);
+  const bool done = (device || complain_weft()) && time_cube(bench, device, false) &&
+                    (bench->size == BENCHMARK_SMALL || time_cube(bench, device, true));
+  weft_device_close(device);
   return done;
 }

@@ -88,5 +88,5 @@ void body_read(scene *s, section *from, body *b) {
     if (is_outside(s, b, a))
       refuse(from, NULL,
              "the body is outside the grid: along %c it runs from %.9g to %.9g, and the grid from %.9g to %.9g",
-             "xyz"[a], b -> low[a], b -> high[a], s -> low[a], s -> high[a]);
+             'x' + a, b->low[a], b->high[a], s->low[a], s->high[a]);
 }

@@ -15,14 +15,10 @@ enum { LONGEST_WORD = 64, MOST_BYTES = 1 << 20, MOST_SECTIONS = 10000 };
 #define NO_BREAK_SPACE "\xc2\xa0" /* as text pasted from a web page has */
 
 static bool say(settings *file, int line, const char *format, va_list arguments) {
-  char *message = NULL;
-  if (!file->failed && vasprintf(&message, format, arguments) >= 0) {
-    if (line)
-      report_failure("%s, line %d: %s", file->path, line, message);
-    else
-      report_failure("%s: %s", file->path, message);
-    free(message);
-  }
+  char message[COMPLAINT_BYTES];
+  vsnprintf(message, sizeof message, format, arguments);
+  if (!file->failed && line) report_failure("%s, line %d: %s", file->path, line, message);
+  if (!file->failed && !line) report_failure("%s: %s", file->path, message);
   file->failed = true;
   return false;
 }
