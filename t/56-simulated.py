@@ -44,7 +44,7 @@ def test_weft_ilu():
 
 
 def test_weft_mpm():
-    is_clean("weft-mpm", "--only", "steps", "--only", "averaged")
+    is_clean("weft-mpm", "--only", "averaged")  # it launches every kernel of the other cases too
 
 
 def test_weft_spin():
