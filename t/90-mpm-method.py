@@ -83,4 +83,13 @@ def check_the_nodes_follow_material_that_spreads(device):
     near(last.summary["momentum"], 0, 1e-7)
 
 
+def test_a_batch_starts_again_if_it_needs_more_nodes_than_was_guessed():
+    """Only atomic sums guess. The block's nodes grow by far more between two sorts than the guess allows."""
+    x = lattice([30, 30, 30], [32, 32, 32])
+    path = scene([62] * 3, 0.3, method={"locking": "average"}, body=listed("sand", x, 35 * (x - 31)))
+    guessed, counted = run(path, "cpu", *OTHER_KERNELS), run(path, "cpu")
+    near(guessed.x, counted.x, 1e-3)
+    assert all(guessed.summary[key] == counted.summary[key] for key in ("nodes", "steps", "sorts"))
+
+
 tap.main(on_each_device(globals()))

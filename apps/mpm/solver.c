@@ -31,6 +31,7 @@ struct solver {
   weft_buffer *nodes[NODE_ARRAYS];
   weft_buffer *materials, *device_clock, *watch;
   size_t node_count, node_capacity, planes, batches;
+  size_t node_range; /* of the passes over the nodes; those past the count have no mass */
 
   /* These serve only several ranks. */
   split cuts;
@@ -87,7 +88,7 @@ size_t solver_capacity(weft_device *device, const scene *s, weft_type precision)
 
 /* With room to spare, since a spreading flow needs more at most sorts. */
 static bool make_room_for_nodes(solver *it, size_t nodes) {
-  it->node_count = nodes;
+  it->node_count = it->node_range = nodes;
   if (it->nodes[NODE_SUMS] && nodes <= it->node_capacity) return true;
   for (int i = 0; i < NODE_ARRAYS; i++) weft_buffer_destroy(it->nodes[i]), it->nodes[i] = NULL;
   it->node_capacity = nodes + nodes / 8;
@@ -243,33 +244,40 @@ static bool share_particles(solver *it, size_t *slots) {
 }
 
 /* Also finds the planes that have particles, since tiles beyond them would only unbalance the threads. */
-static bool choose_nodes(solver *it) {
+static bool count_nodes(solver *it) {
   grid_shape *grid = &it->grid;
   weft_buffer *cells = it->particles.now[ARRAY_CELLS];
   uint32_t ends[2] = {0};
   int64_t nodes = 0;
-  weft_launch(it->stream, it->kernels.find_stretches, weft_range(grid->columns), weft_struct(grid), cells, it->starts,
-              it->bases, it->counts);
-  weft_exclusive_scan(it->stream, it->firsts, it->counts);
   for (size_t end = 0; end < 2 && it->particles.count && !it->shape.atomic; end++)
     weft_read_async(it->stream, weft_slice(cells, end * (it->particles.count - 1), 1), &ends[end], sizeof *ends);
   if (weft_read(it->stream, weft_slice(it->firsts, grid->columns, 1), &nodes, sizeof nodes) != WEFT_OK)
     return complain_weft();
   grid->first_plane = (int)(ends[0] >> grid->shift[0]);
   it->planes = (ends[1] >> grid->shift[0]) + 1 - grid->first_plane;
-  if (!make_room_for_nodes(it, nodes)) return false;
-  weft_launch(it->stream, it->kernels.place_nodes, weft_range(grid->columns), weft_struct(grid), it->firsts, it->bases,
-              it->nodes[NODE_CELLS]);
+  return make_room_for_nodes(it, nodes);
+}
+
+/* To guess their number from the last batch's spares a wait for the device. */
+static bool choose_nodes(solver *it, bool guesses) {
+  const grid_shape *grid = &it->grid;
+  weft_launch(it->stream, it->kernels.find_stretches, weft_range(grid->columns), weft_struct(grid),
+              it->particles.now[ARRAY_CELLS], it->starts, it->bases, it->counts);
+  weft_exclusive_scan(it->stream, it->firsts, it->counts);
+  if (guesses) it->node_range = (size_t)fmin(1.0625 * it->node_count, it->node_capacity);
+  if (!guesses && !count_nodes(it)) return false;
+  weft_launch(it->stream, it->kernels.place_nodes, weft_range(grid->columns), weft_struct(grid), it->node_range,
+              it->firsts, it->bases, it->nodes[NODE_CELLS]);
   /* The passes leave the sums clear, unless a batch was cut short after its last scatter. */
   if (it->clock.is_over && !it->clock.is_last) weft_fill(it->stream, as_reals(it, NODE_SUMS), 0);
-  return true;
+  return !it->border || border_plan(it->border, it->firsts, it->bases);
 }
 
 static bool sort(solver *it) {
   size_t slots = it->particles.count;
   if (it->border && !share_particles(it, &slots)) return false;
   order_particles(it, slots);
-  return choose_nodes(it) && (!it->border || border_plan(it->border, it->firsts, it->bases));
+  return true;
 }
 
 /* ---- A step ---- */
@@ -290,7 +298,7 @@ static weft_extent pass_range(const solver *it, int colour) {
   weft_launch(it->stream, kernel, pass_range(it, colour), weft_struct(&it->grid), method_of(it), it->particles.count, \
               colour, clock_of(it), it->starts, it->bases, __VA_ARGS__)
 #define LAUNCH_NODES(it, kernel, ...)                                                                              \
-  weft_launch(it->stream, kernel, weft_range(it->node_count), weft_struct(&it->grid), method_of(it), clock_of(it), \
+  weft_launch(it->stream, kernel, weft_range(it->node_range), weft_struct(&it->grid), method_of(it), clock_of(it), \
               it->nodes[NODE_CELLS], as_structs(it, it->terrain, 1 + it->scene->dimensions), it->nodes[NODE_SUMS], \
               __VA_ARGS__)
 
@@ -325,8 +333,8 @@ static void queue_tick(solver *it, bool is_first) {
   float narrow_clock[REALS_IN(batch_clock)];
   narrow(narrow_clock, &it->clock, COUNT_OF(narrow_clock));
   weft_launch(it->stream, it->kernels.tick, weft_range(1), it->scene->method.inverse_spacing, is_first,
-              it->precision == WEFT_F32 ? weft_struct(&narrow_clock) : weft_struct(&it->clock), clock_of(it),
-              it->watch);
+              it->precision == WEFT_F32 ? weft_struct(&narrow_clock) : weft_struct(&it->clock), it->node_range,
+              weft_slice(it->firsts, it->grid.columns, 1), clock_of(it), it->watch);
 }
 
 static void swap_places(solver *it) {
@@ -411,8 +419,8 @@ static bool check_faults(solver *it, double before) {
                   causes[fault]);
 }
 
-bool solver_advance(solver *it, double time) {
-  if (!sort(it)) return false;
+static bool run_batch(solver *it, double time, bool guesses) {
+  if (!choose_nodes(it, guesses)) return false;
   start_clock(it, time);
   if (!queue_deform(it, true)) return false;
   long queued = 0;
@@ -422,6 +430,15 @@ bool solver_advance(solver *it, double time) {
     if (!read_clock(it)) return false;
   }
   if ((queued - (long)it->clock.steps) % 2) swap_places(it);
+  if (guesses) it->node_count = (size_t)it->clock.nodes;
+  return true;
+}
+
+/* Tiles need the planes from the device, and ranks its stretches, so those wait in any case. */
+bool solver_advance(solver *it, double time) {
+  const bool guesses = it->shape.atomic && !it->border && it->node_count;
+  if (!sort(it) || !run_batch(it, time, guesses) || (it->clock.lacks_nodes && !run_batch(it, time, false)))
+    return false;
   const double before = it->run.time;
   it->run = (run_state){.time = it->clock.remaining > 0 ? fmin(before + it->clock.elapsed, time) : time,
                         .steps = it->run.steps + it->clock.steps,

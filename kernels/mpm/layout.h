@@ -92,6 +92,7 @@ typedef struct {
   real steps, elapsed, travel;
   real dt, gravity; /* of the step to come; gravity is a factor */
   real is_last, is_over, has_fault;
+  real nodes, lacks_nodes; /* how many the batch needs; if those are too many, it is over before its first step */
 } batch_clock;
 
 /* What the particles tell the clock: the bits of two floats, and for each fault the lowest number that had it. */
