@@ -107,6 +107,15 @@ static void small_blocks_take_little_memory_too(void) {
   }
 }
 
+static void scalar_irregular_patterns_take_little_memory_on_a_processor(void) {
+  const block_matrix a = make_matrix(RANDOM, ROWS, 1);
+  weft_ilu *ilu = factorised(&a, (weft_ilu_options){0});
+  const weft_ilu_info *info = weft_ilu_describe(ilu);
+  NEAR((double)info->preconditioner_bytes / (double)info->matrix_bytes, 1, 0.3);
+  NEAR(error_of(ilu, &a), 0, 1e-14);
+  weft_ilu_destroy(ilu);
+}
+
 static void a_reservoir_becomes_boxes_too(void) {
   const block_matrix a = make_matrix(RESERVOIR, 30000, 2);
   weft_ilu *ilu = factorised(&a, (weft_ilu_options){.shape = WEFT_ILU_WIDE});
@@ -216,6 +225,7 @@ TEST_MAIN(TEST(wide_tiles_with_other_options), TEST(every_column_of_the_inverse)
           TEST(full_rows_make_an_exact_factorisation), TEST(the_methods_differ_only_where_there_are_triangles),
           TEST(the_schedules_give_the_same_bits), TEST(narrow_storage_rounds_and_saves_memory),
           TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory), TEST_ON("cpu", small_blocks_take_little_memory_too),
+          TEST_ON("cpu", scalar_irregular_patterns_take_little_memory_on_a_processor),
           TEST_ON("cpu", a_reservoir_becomes_boxes_too), TEST(new_values_replace_the_factors),
           TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
           TEST(a_singular_row_is_named_and_leaves_no_trace), TEST(no_nan_makes_a_sweep_hang),

@@ -3,24 +3,23 @@
 import tap
 from kernel_files import compiled_kernels
 
-COMMON = "-DBLOCK=3 -DREAL_BITS=64"
-MODULES = {
-    "preconditioner": "-DFACTOR=double -DINVERSE=double -DITEMS=64 -DSLICE=32 -DWIDTH=3 -DHELD=6 -DHAS_REST=1 "
-    "-DREGULAR=0 -DKEPT=3 -DWAITS=0 -DREORDERED=0",
-    "product": "-DITEMS=256 -DSHARE=1 -DIS_PART=1",
-    "krylov": "-DITEMS=256",
-}
+LAYOUT = (
+    "-DFACTOR=double -DINVERSE=double -DITEMS=64 -DSLICE=32 -DWIDTH=3 -DHAS_REST=1 -DREGULAR=0 -DWAITS=0 -DREORDERED=0"
+)
+MODULES = [
+    ("preconditioner", f"{LAYOUT} -DBLOCK=3 -DHELD=6 -DKEPT=3"),
+    ("preconditioner", f"{LAYOUT} -DBLOCK=5 -DHELD=3 -DKEPT=1"),
+    ("preconditioner", f"{LAYOUT} -DBLOCK=6 -DHELD=3 -DKEPT=0"),
+    ("product", "-DBLOCK=3 -DITEMS=256 -DSHARE=1 -DIS_PART=1"),
+    ("krylov", "-DITEMS=256"),
+]
 
 
 def check(target):
-    spills = {
-        kernel["name"]: kernel["spill_bytes"]
-        for name, defines in MODULES.items()
-        for kernel in compiled_kernels(target, f"kernels/ilu/{name}.weft", *f"{COMMON} {defines}".split())
-    }
-    assert {"factorise", "forward", "backward", "multiply", "descend"} <= set(spills) and not any(spills.values()), (
-        spills
-    )
+    for name, defines in MODULES:
+        kernels = compiled_kernels(target, f"kernels/ilu/{name}.weft", "-DREAL_BITS=64", *defines.split())
+        spills = {kernel["name"]: kernel["spill_bytes"] for kernel in kernels}
+        assert len(spills) >= 3 and not any(spills.values()), (defines, spills)
 
 
 def test_gfx90a():

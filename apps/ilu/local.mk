@@ -17,7 +17,8 @@ libweft_ilu_la_SOURCES = \
   apps/ilu/lib/tiling.c apps/ilu/lib/tiling.h
 
 ILU_KERNELS = \
-  kernels/ilu/blocks.weft kernels/ilu/factor.weft kernels/ilu/krylov.weft kernels/ilu/partials.weft \
+  kernels/ilu/blocks.weft kernels/ilu/factor.weft kernels/ilu/factor_serial.weft kernels/ilu/factor_wide.weft \
+  kernels/ilu/krylov.weft kernels/ilu/lanes.weft kernels/ilu/partials.weft \
   kernels/ilu/pattern.weft kernels/ilu/preconditioner.weft kernels/ilu/product.weft kernels/ilu/real.weft kernels/ilu/records.h \
   kernels/ilu/storage.weft kernels/ilu/sweep_serial.weft kernels/ilu/sweep_wide.weft
 EXTRA_DIST += $(ILU_KERNELS)

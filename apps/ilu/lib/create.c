@@ -231,11 +231,12 @@ static bool empty_array(weft_ilu *ilu, int which) {
   return ilu_made(ilu->arrays[which] = weft_buffer_create(ilu->device, WEFT_I32, 0));
 }
 
-/* Beside small blocks each index weighs. Only updates off the diagonal look up other rows than their own. */
-static bool trim_arrays(weft_ilu *ilu, const layout *slots) {
+/* Beside small blocks each index weighs. Only updates off the diagonal look up other rows than their own, and the
+ * serial shape finds a row's diagonal from its slots. */
+static bool trim_arrays(weft_ilu *ilu) {
   int32_t spreads;
   if (!ilu_ran(weft_read(ilu->stream, ilu->arrays[SPREADS], &spreads, sizeof spreads))) return false;
-  return spreads || (empty_array(ilu, POSITIONS) && (!slots->is_regular || empty_array(ilu, DIAGONALS)));
+  return (spreads || empty_array(ilu, POSITIONS)) && ((spreads && ilu->items > 1) || empty_array(ilu, DIAGONALS));
 }
 
 static void count_bytes(weft_ilu *ilu) {
@@ -272,7 +273,7 @@ static bool analyse(weft_ilu *ilu, const weft_ilu_pattern *pattern, tiling_goal 
          make_arrays(ilu, pattern, &ordered, &plan, &slots, natural_order ? natural_order : plan.order, border,
                      &allocated_at);
   ilu->info.analysis_seconds = planned_at - start + now() - allocated_at;
-  done = done && trim_arrays(ilu, &slots);
+  done = done && trim_arrays(ilu);
   if (done) count_bytes(ilu);
 
   ordered.natural_rows = plan.level_starts = NULL;
