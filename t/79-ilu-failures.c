@@ -2,11 +2,30 @@
  * made again. t/79-ilu-faults.py looks for the host's leaks. */
 #include <errno.h>
 
+#include "../apps/ilu/lib/handle.h"
 #include "../core/core.h"
 #include "ilu-systems.h"
 
 /* The call that finds its count at 1 fails. Only the test's own thread counts. */
 static _Thread_local long allocations, launches;
+
+static struct {
+  weft_ilu_pattern pattern;
+  weft_ilu_options options;
+  weft_ilu *ilu;
+  weft_buffer *values, *b, *z, *x;
+  bool is_applying;
+} it;
+
+/* With one launch a sweep, the forward one leaves marks that the backward one clears. Stale ones would let groups race,
+ * which a result seldom shows. */
+static void check_marks(void) {
+  weft_buffer *flags = it.ilu->arrays[SWEEP_FLAGS], *halfway = it.ilu->arrays[HALFWAY];
+  const int32_t *raised = download(flags);
+  const int64_t *bits = download(halfway);
+  for (size_t k = 0; k < weft_buffer_count(flags); k++) EQUAL(raised[k], 0);
+  for (size_t k = 0; k < weft_buffer_count(halfway); k++) EQUAL(bits[k], -1);
+}
 
 static bool is_due(long *countdown) { return *countdown > 0 && --*countdown == 0; }
 
@@ -30,18 +49,12 @@ void *__wrap_reallocarray(void *old, size_t count, size_t size) {
 
 weft_status __wrap_weft_launch_args(weft_stream *queue, weft_kernel *code, weft_extent range, size_t count,
                                     const weft_arg *args) {
+  if (it.is_applying && code == it.ilu->forward) check_marks();
   if (!is_due(&launches)) return __real_weft_launch_args(queue, code, range, count, args);
   WEFT_TRY(weft_enter(queue));
   return weft_leave(queue, weft_out_of_memory());
 }
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
-
-static struct {
-  weft_ilu_pattern pattern;
-  weft_ilu_options options;
-  weft_ilu *ilu;
-  weft_buffer *values, *b, *z, *x;
-} it;
 
 static weft_ilu_status create(void) {
   return (it.ilu = weft_ilu_create(stream, &it.pattern, &it.options)) ? WEFT_ILU_OK : weft_ilu_error().status;
@@ -65,10 +78,12 @@ static weft_ilu_status bicgstab(void) { return solve(WEFT_ILU_BICGSTAB); }
 static weft_ilu_status gmres(void) { return solve(WEFT_ILU_GMRES); }
 
 static void make_system(weft_ilu_options options) {
+  if (!traits->has_f64) skip("the device has no f64");
   const block_matrix a = make_matrix(RESERVOIR, 900, 2);
   const size_t length = matrix_length(&a);
   it.pattern = pattern_of(&a);
   it.options = options;
+  it.is_applying = false;
   it.values = upload(WEFT_F64, matrix_numbers(&a), a.values);
   it.b = upload(WEFT_F64, length, random_vector(length));
   it.z = zeros(WEFT_F64, length);
@@ -81,7 +96,8 @@ static bool recovers(weft_ilu_status (*call)(void), long *countdown, long turn) 
   const weft_ilu_status status = call();
   const bool came = *countdown == 0;
   *countdown = 0;
-  if (came && status != WEFT_ILU_OK) ILU_FAILS(true, WEFT_ILU_RUNTIME_FAILED, "memory");
+  if (came && (status != WEFT_ILU_OK || countdown == &launches))
+    ILU_FAILS(status != WEFT_ILU_OK, WEFT_ILU_RUNTIME_FAILED, "memory");
   ILU_OK(came && status != WEFT_ILU_OK ? call() : status);
   return came;
 }
@@ -116,7 +132,6 @@ static void each_allocation_can_fail(void) {
   fail_each_allocation((weft_ilu_options){.schedule = WEFT_ILU_GRAPH, .tile_rows = 64});
 }
 
-/* With one launch a sweep, the forward one leaves marks that the backward one clears. */
 static void fail_each_launch(weft_ilu_options options) {
   make_system(options);
   ILU_OK(create());
@@ -124,21 +139,21 @@ static void fail_each_launch(weft_ilu_options options) {
   ILU_OK(apply());
   ILU_OK(gmres());
   const double *x = download(it.x), *z = download(it.z);
-  weft_buffer *b = it.b, *other = upload(WEFT_F64, weft_buffer_count(b), random_vector(weft_buffer_count(b)));
   weft_ilu_status (*const calls[])(void) = {update, apply, gmres};
+  long failures = 0;
   for (size_t k = 0; k < LENGTH(calls); k++) {
-    for (long turn = 1, left = 0; !left; turn++) {
+    for (long turn = 1; true; turn++, failures++) {
       context("call %zu, launch %ld", k, turn);
-      it.b = other, launches = turn;
-      const weft_ilu_status status = calls[k]();
-      it.b = b, left = launches, launches = 0;
-      CHECK(left ? turn > 1 && status == WEFT_ILU_OK : status == WEFT_ILU_RUNTIME_FAILED);
-      ILU_OK(calls[k]());
+      it.is_applying = calls[k] == apply;
+      const bool came = recovers(calls[k], &launches, turn);
+      it.is_applying = false;
+      check_marks();
       ILU_OK(apply());
-      check_same(it.z, z);
-      if (calls[k] == gmres) check_same(it.x, x);
+      check_same(it.x, x), check_same(it.z, z);
+      if (!came) break;
     }
   }
+  CHECK(failures > 10);
   weft_ilu_destroy(it.ilu);
 }
 
