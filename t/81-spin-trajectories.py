@@ -1,5 +1,7 @@
 """Every term, exchange format and shape of kernel follows the same thermal trajectory as a plain model in NumPy."""
 
+from pathlib import Path
+
 import numpy as np
 import spin
 import spin_reference as plain
@@ -70,6 +72,25 @@ def test_threads_change_no_bit():
             results.append(spin.rows())
         assert results[0] == results[1]
         assert np.loadtxt("output")[-1, -1] < -0.1 * 108241 * 5e-21
+
+
+def test_many_steps_in_one_launch():
+    """A periodic wire, so that rows wait for only a few others, and around the ends of their list."""
+    wire = {
+        "create:crystal-structure": "bcc",
+        "create:periodic-boundaries": True,
+        "dimensions:system-size": (21, 18, 180),
+    }
+    curve = {"sim:program": "curie-temperature", "sim:minimum-temperature": 280, "sim:preconditioning-steps": 3}
+    curve |= {"sim:equilibration-time-steps": 115, "sim:loop-time-steps": 14, "sim:time-steps-increment": 7}
+    spin.write({**wire, **curve}, [{"exchange-matrix[1]": 5e-21, "initial-spin-direction": "random"}])
+    for device in tap.devices(quick=True):
+        expected = spin.table("--side-by-side", "--tune", "march=0", device=device)
+        for exchange in ("stencil", "ell"):
+            words = ["--side-by-side", "--tune", "march=1", "--exchange", exchange, "--keep-header", "model.h"]
+            got = spin.table(*words, device=device, env={"WEFT_THREADS": "3"})
+            assert f"MARCHES {spin.traits(device)['groups_can_wait']:d}" in Path("model.h").read_text()
+            spin.close(got, expected, 1e-9 * np.abs(expected), f"{device} {exchange}")
 
 
 tap.main(globals())

@@ -19,10 +19,13 @@ os.environ.setdefault("POCL_MAX_PTHREAD_COUNT", "1")
 
 
 @functools.cache
+def traits(spec):
+    return next(each for each in json.loads(tap.run("weft", "devices", "--json").stdout) if each["spec"] == spec)
+
+
 def is_slow(spec):
     """Whether it is a CPU behind a driver."""
-    listed = json.loads(tap.run("weft", "devices", "--json").stdout)
-    return any(each["spec"] == spec and not each["is_gpu"] and each["backend"] != "cpu" for each in listed)
+    return spec != "cpu" and not traits(spec)["is_gpu"]
 
 
 def first_device():

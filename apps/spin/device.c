@@ -109,6 +109,12 @@ static bool upload_self_couplings(engine *it) {
   return good;
 }
 
+static bool prepare_march(engine *it) {
+  it->tickets = make_buffer(it, WEFT_I32, 1, NULL);
+  it->progress = make_buffer(it, WEFT_U64, PROGRESS_COPIES * it->all_atoms.rows * it->facts.replicas, NULL);
+  return schedule_reach(&it->all_atoms, &it->plan, &it->reach);
+}
+
 static bool upload(engine *it) {
   const size_t replicas = (size_t)it->facts.replicas, components = 3 * replicas * (size_t)it->plan.slots;
   const features *built = &it->built;
@@ -129,6 +135,7 @@ static bool upload(engine *it) {
   it->samples = make_buffer(it, built->wide, sample_size(it) * it->facts.most_samples, NULL);
   return (it->collected = allocate(sample_size(it) * it->facts.most_samples, sizeof(double))) && upload_bonds(it) &&
          upload_species(it) && upload_axes(it) && ghosts_plan(it, &it->everything, ANY_COLOUR) &&
+         (!it->plan.shape.march || prepare_march(it)) &&
          (!built->uses[METHOD_METROPOLIS] || (upload_colours(it) && upload_self_couplings(it))) &&
          (weft_stream_wait(it->stream) == WEFT_OK || complain_weft());
 }

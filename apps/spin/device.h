@@ -36,6 +36,8 @@ struct engine {
   device_schedule whole, by_colour;
   weft_buffer *rows, *neighbours, *classes, *couplings, *self_couplings, *species, *numbers, *axes;
   weft_buffer *spins, *predicted, *noise, *walkers, *conditions, *clock, *partials, *samples;
+  weft_buffer *tickets, *progress; /* of kernels/spin/march.weft */
+  int reach;                       /* in rows, for the same */
   weft_buffer *outgoing, *incoming;
   halo *halo;
 

@@ -74,7 +74,7 @@ bool engine_set_conditions(engine *it, int64_t step, int64_t since, const double
     for (int d = 0; d < 3; d++) values[replica * each + d] = field * it->system->all->run.field_direction[d];
     fill_thermal(it->system, temperatures[replica], values + replica * each + 3);
   }
-  it->now = (step_clock){(uint64_t)step, (uint64_t)since, 0};
+  it->now = (step_clock){(uint64_t)step, (uint64_t)since, 0, it->now.elapsed};
   write_clock(it);
   const bool good = write_reals(it->stream, weft_whole(it->conditions), values);
   free(values);
@@ -93,7 +93,7 @@ static row_range rows_of(const pass *of, int role) {
 }
 
 typedef struct {
-  weft_arg items[24];
+  weft_arg items[32];
   size_t count;
 } argument_list;
 
@@ -118,34 +118,53 @@ static void add_system(argument_list *to, const engine *it, row_range span) {
   if (!it->plan.unrolled) ADD_BUFFERS(to, it->rows, it->neighbours, it->classes, it->couplings, it->numbers);
   if (it->built.mapped) ADD_BUFFERS(to, it->species);
   if (it->built.has_axes) ADD_BUFFERS(to, it->axes);
-  ADD_BUFFERS(to, it->conditions, it->clock);
-  ADD(to, weft_struct(&it->corner));
+  ADD(to, weft_arg_buffer(it->conditions), weft_struct(&it->corner));
 }
 
-static void launch_groups(engine *it, const char *name, size_t groups, const argument_list *arguments) {
+static void launch_groups(engine *it, const char *name, size_t groups, int repeats, const argument_list *arguments) {
   weft_launch_args(it->stream, weft_module_kernel(it->module, name),
-                   weft_range(groups * it->plan.shape.tile, it->plan.shape.tiles, it->facts.replicas), arguments->count,
-                   arguments->items);
+                   weft_range(groups * it->plan.shape.tile, it->plan.shape.tiles, repeats * it->facts.replicas),
+                   arguments->count, arguments->items);
+}
+
+/* Their NOISE_PARAMETERS. */
+static void add_noise(argument_list *to, const engine *it, int steps_ahead) {
+  ADD(to, weft_arg_buffer(it->clock), weft_arg_int(it->system->all->run.seed), weft_arg_int(it->request.spacing),
+      weft_arg_int(steps_ahead));
+}
+
+static void add_heun(argument_list *to, const engine *it) {
+  if (it->built.keeps_noise) ADD_BUFFERS(to, it->noise);
+  ADD(to, weft_arg_real(GYROMAGNETIC_RATIO * it->system->all->run.time_step));
+}
+
+static void launch_march(engine *it, int steps) {
+  const row_range all = rows_of(&it->everything, LINE_INNER);
+  argument_list list = {0};
+  add_system(&list, it, all);
+  add_noise(&list, it, 0);
+  add_heun(&list, it);
+  ADD(&list, weft_arg_int(it->facts.replicas), weft_arg_int(it->reach));
+  ADD_BUFFERS(&list, it->spins, it->predicted, it->tickets, it->progress);
+  launch_groups(it, "march", all.count, 2 * steps, &list);
 }
 
 typedef enum { PREDICT, CORRECT, TRY_COLOUR } update;
 
 static void launch_update(engine *it, update kind, row_range span, int steps_ahead) {
   static const char *const names[] = {"predict", "correct", "try_colour"};
-  const run_settings *run = &it->system->all->run;
   if (!span.count) return;
   argument_list list = {0};
   add_system(&list, it, span);
-  ADD(&list, weft_arg_int(run->seed), weft_arg_int(it->request.spacing), weft_arg_int(steps_ahead));
+  add_noise(&list, it, steps_ahead);
   if (kind == TRY_COLOUR) {
     if (it->built.has_self_bonds) ADD_BUFFERS(&list, it->self_couplings);
     ADD_BUFFERS(&list, it->spins, it->walkers);
   } else {
-    if (it->built.keeps_noise) ADD_BUFFERS(&list, it->noise);
-    ADD(&list, weft_arg_real(GYROMAGNETIC_RATIO * run->time_step));
+    add_heun(&list, it);
     ADD_BUFFERS(&list, kind == PREDICT ? it->spins : it->predicted, kind == PREDICT ? it->predicted : it->spins);
   }
-  launch_groups(it, names[kind], span.count / (kind != TRY_COLOUR && it->plan.joined ? it->plan.bases : 1), &list);
+  launch_groups(it, names[kind], span.count / (kind != TRY_COLOUR && it->plan.joined ? it->plan.bases : 1), 1, &list);
 }
 
 /* The edge goes first, and its new spins travel while the inner atoms are worked on. */
@@ -189,21 +208,26 @@ static bool queue_sweep(engine *it, int steps_ahead) {
   return true;
 }
 
-static void queue_sample(engine *it) {
+static void queue_sample(engine *it, int steps) {
   const row_range all = {&it->whole, 0, it->all_atoms.rows};
   argument_list list = {0};
   add_system(&list, it, all);
-  ADD(&list, weft_arg_uint(all.count), weft_arg_buffer(it->spins), weft_arg_buffer(it->partials));
-  launch_groups(it, "measure", all.count, &list);
+  ADD(&list, weft_arg_int(steps), weft_arg_buffer(it->clock), weft_arg_uint(all.count), weft_arg_buffer(it->spins),
+      weft_arg_buffer(it->partials));
+  launch_groups(it, "measure", all.count, 1, &list);
   weft_launch(it->stream, weft_module_kernel(it->module, "total"), weft_range(it->built.total_group, sample_size(it)),
               it->clock, all.count, it->partials, it->samples);
 }
 
 static bool queue_steps(engine *it, int method, int steps, bool sample) {
-  for (int step = 0; step < steps; step++)
+  const bool marches = method == METHOD_HEUN && it->plan.shape.march;
+  if (marches) launch_march(it, steps);
+  for (int step = 0; !marches && step < steps; step++)
     if (!(method == METHOD_HEUN ? queue_heun : queue_sweep)(it, step)) return false;
-  weft_launch(it->stream, weft_module_kernel(it->module, "tick"), weft_range(1), steps, (int)sample, it->clock);
-  if (sample) queue_sample(it);
+  if (sample)
+    queue_sample(it, steps);
+  else
+    weft_launch(it->stream, weft_module_kernel(it->module, "tick"), weft_range(1), steps, it->clock);
   return true;
 }
 
@@ -212,6 +236,7 @@ static bool queue_steps(engine *it, int method, int steps, bool sample) {
 static bool take_steps(engine *it, int method, int steps, bool sample) {
   weft_graph **graph = &it->graphs[method][steps][sample];
   it->now.step += (uint64_t)steps;
+  it->now.elapsed += (uint64_t)steps;
   it->now.samples += sample;
   if (rank_count() > 1) return queue_steps(it, method, steps, sample);
   if (!*graph && weft_record_begin(it->stream) == WEFT_OK) {

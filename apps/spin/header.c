@@ -70,7 +70,8 @@ static void print_defines(FILE *out, const layout *plan, const features *wanted)
   } defines[] = {
       /* clang-format off */
       {"TILE", plan->shape.tile}, {"TILES", plan->shape.tiles}, {"STAGED", plan->shape.staged},
-      {"RUNS", plan->shape.run}, {"REVERSES", plan->shape.reverse}, {"AHEAD", plan->shape.ahead}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
+      {"RUNS", plan->shape.run}, {"REVERSES", plan->shape.reverse}, {"AHEAD", plan->shape.ahead},
+      {"MARCHES", plan->shape.march}, {"JOINED", plan->joined}, {"LISTED", plan->listed},
       {"FORMAT", plan->format}, {"CSR_ROWS", plan->format == FORMAT_CSR}, {"UNROLLED", plan->unrolled},
       {"CLASSED", has_classes(plan)}, {"LONGEST_ROW", plan->longest_row}, {"BATCH", plan->batch},
       {"WIDTH", system->exchange.width}, {"PAIRS", system->exchange.pairs},

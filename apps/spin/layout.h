@@ -20,7 +20,8 @@ typedef struct {
   int join;        /* a group takes all basis sites of its cells */
   int list;        /* even a full lattice takes its tiles from a list, which lets `block` order them */
   int keep;        /* the corrector reads the predictor's noise and does not draw it again */
-  int reverse;     /* the corrector goes through the atoms backwards */
+  int march;    /* a launch takes many steps, its groups waiting for each other; not with `join`, `keep` or `ahead` */
+  int reverse;  /* the corrector goes through the atoms backwards */
   int ahead;    /* if not 0, an unrolled stencil's groups are one tile or run, and prefetch for the one so far ahead */
   int waste;    /* slots for each atom beyond which a matrix is faster than the stencil */
   int block[3]; /* cells in the blocks that are worked through one by one, for the caches' sake */
@@ -73,6 +74,9 @@ enum { ANY_COLOUR = -1 };
 /* Appends rows for the rank's own atoms of a colour: those of the edge, and then the inner ones. `starts` gets the
  * first row of each, and the end. */
 bool schedule_add(schedule *list, const layout *plan, int colour, size_t starts[3]);
+
+/* How many rows apart, at most, two atoms with a bond are in a list of all atoms, whose ends count as joined. */
+bool schedule_reach(const schedule *list, const layout *plan, int *reach);
 void schedule_free(schedule *list);
 
 /* How many atoms go to another rank, and come from it. */

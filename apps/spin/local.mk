@@ -20,8 +20,8 @@ weft_spin_SOURCES = $(SPIN_MODEL) apps/spin/bench.c apps/spin/bench.h \
 
 SPIN_KERNELS = \
   kernels/spin/anisotropy.weft kernels/spin/exchange.weft kernels/spin/ghosts.weft kernels/spin/heun.weft \
-  kernels/spin/measure.weft kernels/spin/metropolis.weft kernels/spin/noise.weft kernels/spin/shared.h \
-  kernels/spin/sites.weft kernels/spin/spin.weft
+  kernels/spin/march.weft kernels/spin/measure.weft kernels/spin/metropolis.weft kernels/spin/noise.weft \
+  kernels/spin/shared.h kernels/spin/sites.weft kernels/spin/spin.weft
 nodist_weft_spin_SOURCES = apps/spin/embedded.c
 CLEANFILES += apps/spin/embedded.c
 apps/spin/embedded.c: $(SPIN_KERNELS) build-aux/weft-embed

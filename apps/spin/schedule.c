@@ -106,6 +106,29 @@ bool schedule_add(schedule *list, const layout *plan, int colour, size_t starts[
   return true;
 }
 
+bool schedule_reach(const schedule *list, const layout *plan, int *reach) {
+  const lattice *window = &plan->system->own.window;
+  const exchange *table = &plan->system->exchange;
+  int *row_of = allocate((size_t)plan->slots, sizeof *row_of);
+  if (!row_of) return false;
+  for (size_t i = 0; i < list->rows * plan->shape.tiles; i++)
+    for (int lane = 0; lane < plan->shape.tile; lane++)
+      if (TILE_MASK(list->tiles[i]) >> lane & 1)
+        row_of[TILE_START(list->tiles[i]) + lane] = (int)(i / plan->shape.tiles);
+  *reach = 0;
+  for (atom_walk at = {0}; next_atom(&plan->system->own, &at);) {
+    place from = place_of(window, at.site), to;
+    for (int k = table->first[from.basis]; k < table->first[from.basis + 1]; k++) {
+      const int other =
+          follow_bond(window, &from, &table->bonds[k], &to) ? plan->slot_of[site_of_place(window, to)] : -1;
+      const int apart = other < 0 ? 0 : abs(row_of[other] - row_of[plan->slot_of[at.site]]);
+      *reach = MAX(*reach, MIN(apart, (int)list->rows - apart));
+    }
+  }
+  free(row_of);
+  return true;
+}
+
 void schedule_free(schedule *list) {
   free(list->tiles);
   free(list->image_rows);

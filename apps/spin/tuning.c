@@ -8,7 +8,7 @@
 #include "common/ranks.h"
 #include "layout.h"
 
-enum { WHOLE_AXIS = 1 << 30 };
+enum { WHOLE_AXIS = 1 << 30, MOST_MARCHING_ATOMS = 1 << 23 /* so that a launch's tickets fit an int */ };
 
 static bool override(tuning *shape, char *setting) {
   const struct {
@@ -25,6 +25,7 @@ static bool override(tuning *shape, char *setting) {
                {"ahead", &shape->ahead, 0, 64},
                {"waste", &shape->waste, 1, 1000},
                {"run", &shape->run, 0, 1},
+               {"march", &shape->march, 0, 1},
                {"reverse", &shape->reverse, 0, 1},
                {"x", &shape->block[0], 1, WHOLE_AXIS},
                {"y", &shape->block[1], 1, WHOLE_AXIS},
@@ -49,9 +50,14 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system
   /* On the CPU short rows suit the first cache, and long ones spare Monte Carlo its shared count of rejections. A run
    * of tiles would take in the gaps of a particle or of a colour. */
   const bool runs = is_heun && atoms >= 256 && system->atoms.atoms > system->atoms.sites / 10 * 9;
+  const bool can_march =
+      is_heun && traits->groups_can_wait && rank_count() == 1 && atoms * replicas <= MOST_MARCHING_ATOMS;
+  /* A driver's graph goes from one half step to the next sooner than waiting groups do. */
+  const bool marches = can_march && !busy && !traits->native_graphs;
   if (traits->info.is_gpu)
     *shape = (tuning){.tile = 32,
-                      .tiles = busy ? 8 : 4,
+                      .tiles = busy || marches ? 8 : 4,
+                      .march = marches,
                       .wrap = 1,
                       .waste = 2,
                       .unroll = 128,
@@ -77,5 +83,7 @@ bool tuning_choose(tuning *shape, const weft_traits *traits, const model *system
   bool good = rest;
   while (good && rest && *rest) good = override(shape, strsep(&rest, ","));
   free(settings_text);
+  shape->march &= can_march;
+  if (shape->march) shape->join = shape->keep = shape->ahead = 0;
   return good;
 }

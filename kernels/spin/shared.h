@@ -29,6 +29,7 @@ typedef struct {
   uint64_t step;
   uint64_t since;   /* the step at which the temperature and field were set */
   uint64_t samples; /* since the host last collected them */
+  uint64_t elapsed; /* all the steps so far, whatever `step` was set to */
 } step_clock;
 
 /* The state of one replica's adaptive Monte Carlo move. */
@@ -49,6 +50,6 @@ enum { SUM_EXCHANGE = 3, SUM_ANISOTROPY, SUMS };
 
 enum { FORMAT_AUTO, FORMAT_STENCIL, FORMAT_ELL, FORMAT_CSR };
 enum { MOVE_ADAPTIVE, MOVE_ANGLE, MOVE_UNIFORM, MOVE_FLIP, MOVE_HINZKE_NOWAK };
-enum { FEW_SPECIES = 4, WIDEST_MOVE = 60 };
+enum { FEW_SPECIES = 4, WIDEST_MOVE = 60, PROGRESS_COPIES = 16 };
 
 #endif
