@@ -44,6 +44,33 @@ def test_shared_memory_that_nothing_wrote():
     check("EACH_ITEM s[local_id(0)] = 1;", "EACH_INDEX(i) y[i] = s[local_id(0) + 1];", "nothing wrote")
 
 
+def test_what_goes_wrong_in_a_built_in_has_the_callers_line():
+    check("", "EACH_INDEX(i) atomic_add(&y[i + 1], 1);", "out of the bounds of a buffer")
+    check("EACH_ITEM s[local_id(0)] = 1;", "EACH_INDEX(i) y[i] = fmax(sqrt(s[local_id(0) + 1]), 1);", "nothing wrote")
+    check("", "EACH_ITEM local_atomic_add(&s[local_id(0) / 2], 1);", "nothing wrote")
+
+
+def test_volatile_does_not_excuse_a_race():
+    first = "volatile LOCAL float *v = s; EACH_ITEM s[local_id(0)] = 1;"
+    check(first, "EACH_FIRST(4) v[local_id(0)] += v[local_id(0) + 1];", "within a phase")
+
+
+def test_a_kernel_with_as_much_shared_memory_as_a_gpu_has():
+    need_tools()
+    Path("k.weft").write_text("KERNEL(k, GROUP(8), SHARED(float, s, 12000)) {\n  EACH_ITEM s[local_id(0)] = 1;\n}\n")
+    assert tap.run("weft", "check", "k.weft", "k", "--range", 8).stdout == "nothing found\n"
+
+
+def test_a_check_that_was_cut_short_is_not_called_clean():
+    """The simulator takes each atomic load for a race, and reports only so many."""
+    need_tools()
+    body = "EACH_ITEM atomic_add(y, 1);"
+    Path("k.weft").write_text(f"KERNEL(k, GROUP(64), INOUT(float, y)) {{\n{body}\n}}\n")
+    words = ["check", "k.weft", "k", "--range", 64, "y=zeros:1"]
+    assert tap.run("weft", *words).stdout == "nothing found\n"
+    assert tap.run("weft", *words, env={"OCLGRIND_MAX_ERRORS": "5"}, status=1, says="stopped looking").stdout == ""
+
+
 def test_a_division_with_its_remainder_hides_nothing():
     divide = (
         "const int n = (int)x[0] + 2; EACH_ITEM s[local_id(0)] = (int)x[local_id(0)] / n * 5 + (int)x[local_id(0)] % n;"

@@ -57,11 +57,10 @@ static bool check_program(findings *found, command_line *line, int argc, char **
   command.operands = "--program -- COMMAND [ARGUMENT...]";
   command.most = -1;
   bool optimises = false;
-  command.options =
-      (option_spec[]){{"program", NULL, "watch a command's kernels", .flag = &(bool){false}},
-                      {"optimise", NULL, "simulate optimised code: it is faster, but Oclgrind cannot run all of it",
-                       .flag = &optimises},
-                      {0}};
+  command.options = (option_spec[]){
+      {"program", NULL, "watch a command's kernels", .flag = &(bool){false}},
+      {"optimise", NULL, "simulate optimised code: several times as fast, but it can hide a fault", .flag = &optimises},
+      {0}};
   *line = parse_command(&command, argc, argv);
   refuse_device(line);
   return simulate_program(found, (const char *const *)line->operands, optimises);

@@ -21,6 +21,8 @@ bool nameless_open(nameless_file *file, const void *bytes, size_t size) {
   return false;
 }
 
+bool read_to_end(FILE *stream) { return feof(stream) || complain("there is no memory left"); }
+
 pid_t start_external(const char *purpose, const char *const *words, int input, FILE *output, FILE *errors) {
   const int streams[] = {input, fileno(output), fileno(errors)};
   posix_spawn_file_actions_t actions;
@@ -34,12 +36,15 @@ pid_t start_external(const char *purpose, const char *const *words, int input, F
   return !error || complain("%s needs %s: %s", purpose, words[0], strerror(error)) ? child : 0;
 }
 
+bool ended_well(const char *program, int status) {
+  /* A reader such as `head` has seen enough, which is nothing to complain of. */
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE) raise(SIGPIPE);
+  return status == 0 || complain("%s failed", program);
+}
+
 bool run_external(const char *purpose, const char *const *words, FILE *output) {
   const pid_t child = start_external(purpose, words, STDIN_FILENO, output, stderr);
-  int outcome = 0;
-  if (!child) return false;
-  const bool ended = waitpid(child, &outcome, 0) == child;
-  /* A reader such as `head` has seen enough, which is nothing to complain of. */
-  if (ended && WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGPIPE) raise(SIGPIPE);
-  return (ended && outcome == 0) || complain("%s failed", words[0]);
+  int status = -1;
+  if (child) waitpid(child, &status, 0);
+  return child && ended_well(words[0], status);
 }

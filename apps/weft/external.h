@@ -15,10 +15,16 @@ typedef struct {
 /* Holds the bytes at first. The caller closes the stream. */
 bool nameless_open(nameless_file *file, const void *bytes, size_t size);
 
+/* After getline has failed on one: complains unless that was its end. */
+bool read_to_end(FILE *stream);
+
 /* Runs a NULL-ended command with its standard output in `output`, and waits. `purpose` is what needs it. */
 bool run_external(const char *purpose, const char *const *words, FILE *output);
 
 /* Only starts it, with the descriptor `input` as its standard input. Gives its process, or 0. */
 pid_t start_external(const char *purpose, const char *const *words, int input, FILE *output, FILE *errors);
+
+/* Complains unless a status from waitpid is that of success. */
+bool ended_well(const char *program, int status);
 
 #endif

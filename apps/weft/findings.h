@@ -25,7 +25,7 @@ bool inspect_source(findings *found, const char *path, const char *options);
 /* Runs one kernel in a simulator, which watches its memory. */
 bool simulate(findings *found, job *work);
 
-/* The same, but for unwritten values, in every kernel that a command launches. Its output goes to standard error. */
+/* The same for every kernel that a command launches. Its output goes to standard error. */
 bool simulate_program(findings *found, const char *const *words, bool optimises);
 
 #endif

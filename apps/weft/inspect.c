@@ -55,7 +55,7 @@ static bool read_matches(findings *found, FILE *output, size_t rule) {
     added = findings_add(found, format_text("%.*s", (int)(column - line), line), format_text("%s", RULES[rule].text));
   }
   free(line);
-  return added;
+  return added && read_to_end(output);
 }
 
 static bool apply_rule(findings *found, const nameless_file *source, size_t rule) {

@@ -13,6 +13,7 @@ weft_SOURCES = \
   apps/weft/bench/survey.c apps/weft/bench/survey.h \
   apps/weft/check.c apps/weft/findings.h apps/weft/inspect.c apps/weft/simulate.c \
   apps/weft/external.c apps/weft/external.h \
+  apps/weft/funnel.c apps/weft/funnel.h \
   apps/weft/commands.h \
   apps/weft/compare.c \
   apps/weft/compile.c \

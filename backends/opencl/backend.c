@@ -21,12 +21,24 @@ static int set_bytes(void *queue, void *buffer, unsigned char byte, size_t offse
   return result;
 }
 
+/* After a command stores to a part of a buffer, as each step of a fill does, Oclgrind takes the rest for unwritten.
+ * Mapping the whole for writing changes no byte, and tells it that all of them have a value. */
+static int mark_written(const opencl_device *self, void *queue, void *buffer) {
+  if (!self->is_oclgrind) return 0;
+  size_t bytes;
+  int result = weft_cl.GetMemObjectInfo(buffer, OCL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+  void *host =
+      result ? NULL : weft_cl.EnqueueMapBuffer(queue, buffer, false, OCL_MAP_WRITE, 0, bytes, NO_EVENTS, &result);
+  return result ? result : weft_cl.EnqueueUnmapMemObject(queue, buffer, host, NO_EVENTS);
+}
+
 static weft_status allocate(weft_device *device, size_t bytes, void **memory) {
   opencl_device *self = state_of(device);
   int result;
   *memory = weft_cl.CreateBuffer(self->context, OCL_MEM_READ_WRITE, bytes, NULL, &result);
   self->era++;
   if (!result) result = set_bytes(self->queue, *memory, 0, 0, bytes);
+  if (!result) result = mark_written(self, self->queue, *memory);
   if (!result) result = weft_cl.Finish(self->queue);
   if (result && *memory) weft_cl.ReleaseMemObject(*memory);
   return weft_cl_check(result, "allocating");
@@ -145,7 +157,11 @@ static weft_status enqueue(const weft_stream *stream, const weft_command *comman
 
 /* Without a flush a driver may hold the work back until somebody waits. */
 static weft_status submit(weft_stream *stream, const weft_command *commands, size_t count) {
-  for (size_t i = 0; i < count; i++) WEFT_TRY(enqueue(stream, &commands[i]));
+  for (const weft_command *it = commands; it < commands + count; it++) {
+    WEFT_TRY(enqueue(stream, it));
+    if (it->action != WEFT_DO_LAUNCH && it->action != WEFT_DO_READ)
+      WEFT_TRY(weft_cl_check(mark_written(state_of(stream->object.device), stream->native, it->to.base), "a mapping"));
+  }
   return weft_cl_check(weft_cl.Flush(stream->native), "starting a queue");
 }
 

@@ -140,6 +140,7 @@ static weft_status survey(weft_target *target, opencl_device *self) {
   traits->has_atomics64 =
       strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics");
   self->divides_exactly = number(id, OCL_DEVICE_SINGLE_FP_CONFIG) & OCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  self->is_oclgrind = strstr(version, "Oclgrind");
   self->flat_limit = (unsigned)WEFT_MIN_OF(WEFT_MIN_OF(axes[0], axes[1]), WEFT_FLAT_GROUP_SIZE);
 
   target->argument_bytes = WEFT_MIN_OF(number(id, OCL_DEVICE_MAX_PARAMETER_SIZE) - 128, WEFT_MAX_BLOCK_BYTES);

@@ -10,7 +10,7 @@ extern opencl_functions weft_cl;
 typedef struct {
   void *id, *context;
   void *queue; /* for clearing memory and reading signatures */
-  bool divides_exactly;
+  bool divides_exactly, is_oclgrind;
   unsigned flat_limit;
   atomic_ulong era; /* advances with each new buffer, whose handle may be that of one that is gone */
 } opencl_device;

@@ -9,16 +9,16 @@
   WEFT_OVERLOAD void weft_atomic_store(SPACE T *p, T v) { weft_store((SPACE Bits *)p, bits_of(v), false); } \
   WEFT_OVERLOAD void weft_store_release(SPACE T *p, T v) { weft_store((SPACE Bits *)p, bits_of(v), true); }
 
-/* weft_load and weft_store where the vendor has only volatile and a fence. */
+/* weft_load and weft_store where the vendor has only volatile and a fence. `weft check` knows them by this spelling. */
 #define WEFT_FENCED_ACCESS(SPACE, Bits, fence) \
   WEFT_OVERLOAD Bits weft_load(SPACE const Bits *p, bool acquire) { \
-    const Bits value = *(SPACE const volatile Bits *)p; \
+    const Bits value = *(SPACE const __volatile__ Bits *)p; \
     if (acquire) fence; \
     return value; \
   } \
   WEFT_OVERLOAD void weft_store(SPACE Bits *p, Bits value, bool release) { \
     if (release) fence; \
-    *(SPACE volatile Bits *)p = value; \
+    *(SPACE __volatile__ Bits *)p = value; \
   }
 
 /* An update of `old` by `v`, retried until no other item came between. */
