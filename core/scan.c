@@ -3,6 +3,9 @@
 
 enum { SELECT_ELEMENTS = 1, SELECT_INDICES };
 enum { SUMS_PER_ITEM = 16 }; /* adding up so many tiles' sums costs a group less than a launch to scan them */
+enum {
+  SHORT_COUNT = 1 << 21
+}; /* stays in a CPU's caches, so two passes over short tiles beat one over few long ones */
 
 typedef struct {
   const operand *from, *to; /* the same, for a scan in place */
@@ -20,8 +23,10 @@ static weft_status run(weft_stream *stream, const scan_job *job, arena memory) {
                                                    : WEFT_U32;
   const bool staged = traits->info.is_gpu, is_wide = weft_type_size(wide) == 8;
   const int items = WEFT_MIN_OF(staged ? 256 : 64, traits->max_group_size);
-  const int depth = !staged ? (is_wide ? 256 : 512) : traits->shared_bytes < 32768 ? 7 : is_wide ? 15 : 31;
-  const int window = !traits->groups_can_wait ? 0 : staged ? items : 1;
+  const bool is_short = !staged && job->count <= SHORT_COUNT;
+  const int staged_depth = traits->shared_bytes < 32768 ? 7 : is_wide ? 15 : 31;
+  const int depth = staged ? staged_depth : (is_short ? 128 : 512) >> is_wide;
+  const int window = is_short || !traits->groups_can_wait ? 0 : staged ? items : 1;
   const weft_type_text result = weft_element_type(&job->to->at, &(job->elements ? job->elements : job->to)->at);
   char options[300];
   snprintf(options, sizeof options,

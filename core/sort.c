@@ -7,11 +7,11 @@ enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, SHORTEST_SERIAL_TILE = 8192 };
 typedef struct {
   uint64_t flip, flip_negative;
   long count, tile;
-  int shift, mask;
+  int shift, bits;
 } pass;
 
 /* `values` is NULL for keys alone. */
-static weft_status run(weft_stream *stream, const operand *keys, const operand *values, int bits, pass p) {
+static weft_status run(weft_stream *stream, const operand *keys, const operand *values, pass p) {
   const weft_traits *traits = WEFT_TRAITS(stream);
   const size_t count = keys->at.count, key_size = weft_type_size(keys->at.type), value_count = values ? count : 0;
   const weft_type key = WEFT_U8 + 2 * (weft_type)__builtin_ctzl(key_size),
@@ -27,12 +27,11 @@ static weft_status run(weft_stream *stream, const operand *keys, const operand *
 
   char options[200];
   snprintf(options, sizeof options,
-           "-DKEY=%s -DIS_REAL=%d -DINDEX=%s -DPAIRS=%d -DPAYLOAD=%s -DLARGE=%d -DITEMS=%d -DDEPTH=%d",
+           "-DKEY=%s -DIS_REAL=%d -DINDEX=%s -DPAIRS=%d -DPAYLOAD=%s -DLARGE=%d -DITEMS=%d -DDEPTH=%d -DWHOLE=%d",
            dialect_name(key), is_real(keys->at.type), dialect_name(index), values != NULL,
-           values ? weft_element_type(&values->at, &values->at).text : "uchar", large, items, depth);
-  weft_kernel *counter = weft_builtin_kernel(stream->object.device, "sort.weft", options, "count");
-  if (!counter) return weft_error_status();
-  weft_kernel *mover = weft_module_kernel(counter->module, "move");
+           values ? weft_element_type(&values->at, &values->at).text : "uchar", large, items, depth, tiles == 1);
+  weft_kernel *mover = weft_builtin_kernel(stream->object.device, "sort.weft", options, "move");
+  if (!mover) return weft_error_status();
 
   const size_t cells = DIGITS * (size_t)tiles;
   arena memory = {weft_scratch(stream, ARENA_BYTES(keys->at.bytes) + ARENA_BYTES(value_count * weft_type_size(value)) +
@@ -43,14 +42,15 @@ static weft_status run(weft_stream *stream, const operand *keys, const operand *
                   value_spans[] = {values ? values->span : spare, spare};
   const weft_span starts = arena_take(&memory, index, cells);
   int side = 0;
-  for (p.shift = 0; p.shift < bits; p.shift += DIGIT_BITS, side = !side) {
-    p.mask = (1 << WEFT_MIN_OF(bits - p.shift, DIGIT_BITS)) - 1;
-    if (tiles > 1 || !in_groups) {
-      WEFT_TRY(weft_launch(stream, counter, weft_range(tiles * items), weft_struct(&p), key_spans[side], starts));
+  for (; p.shift < p.bits; p.shift += DIGIT_BITS, side = !side) {
+    if (tiles > 1) {
+      WEFT_TRY(weft_launch(stream, weft_module_kernel(mover->module, "count"), weft_range(tiles * items),
+                           weft_struct(&p), key_spans[side], starts));
       WEFT_TRY(weft_scan_in_place(stream, starts, memory));
     }
     WEFT_TRY(weft_launch(stream, mover, weft_range(tiles * items), weft_struct(&p), starts, key_spans[side],
                          value_spans[side], key_spans[!side], value_spans[!side]));
+    if (tiles == 1) return WEFT_OK;
   }
   if (side) WEFT_TRY(weft_copy(stream, key_spans[0], key_spans[1]));
   return side ? weft_copy(stream, value_spans[0], value_spans[1]) : WEFT_OK;
@@ -69,9 +69,10 @@ static weft_status sort(weft_stream *stream, operand keys, operand *values, cons
   const uint64_t sign = UINT64_C(1) << (width - 1);
   pass p = {.flip = !bits && (is_signed(type) || is_real(type)) ? sign : 0,
             .flip_negative = sign - 1,
-            .count = (long)keys.at.count};
+            .count = (long)keys.at.count,
+            .bits = bits ? bits : width};
   if (order && order->descending) p.flip = ~p.flip;
-  return p.count < 2 ? WEFT_OK : run(stream, &keys, values, bits ? bits : width, p);
+  return p.count < 2 ? WEFT_OK : run(stream, &keys, values, p);
 }
 
 weft_status(weft_sort)(weft_stream *stream, weft_span keys, const weft_order *order) {

@@ -1,10 +1,14 @@
 /* Scans and selection against a serial model. */
 #include "numbers.h"
 
+/* The CPU gets one more length, since it scans long spans with another kernel. */
+static size_t length_count(void) { return LENGTH(lengths) + (traits->host_memory && !traits->info.is_gpu); }
+static size_t length_at(size_t index) { return index < LENGTH(lengths) ? lengths[index] : 2100007; }
+
 static void check_scan(weft_type to_type, weft_type type, bool inclusive, bool in_place) {
   need_type(to_type);
-  for (size_t l = 0; l < LENGTH(lengths); l++) {
-    const size_t count = lengths[l], written = count + (!inclusive && l % 2 == 0);
+  for (size_t l = 0; l < length_count(); l++) {
+    const size_t count = length_at(l), written = count + (!inclusive && l % 2 == 0);
     context("%zu values", count);
     const long double *x = small_numbers(type, count + 2);
     weft_buffer *from = upload_numbers(type, count + 2, x),
@@ -64,8 +68,8 @@ static void selection_keeps_the_order(void) {
     int index, twice, thrice;
   } triple;
   const weft_type type = weft_struct_type(sizeof(triple));
-  for (size_t l = 0; l < LENGTH(lengths); l++) {
-    const size_t count = lengths[l];
+  for (size_t l = 0; l < length_count(); l++) {
+    const size_t count = length_at(l);
     context("%zu flags", count);
     uint8_t *flags = memory(count, 1);
     triple *from = memory(count, sizeof *from);
@@ -90,6 +94,12 @@ static void selection_keeps_the_order(void) {
   }
 }
 
+static void a_cpu_runs_the_kernels_of_a_gpu(void) {
+  pose_as_gpu();
+  inclusive_of_i32();
+  selection_keeps_the_order();
+}
+
 static void wrong_arguments_are_refused(void) {
   weft_buffer *x = zeros(WEFT_I32, 300), *y = zeros(WEFT_I32, 300), *one = zeros(WEFT_I32, 1);
   REFUSED(weft_inclusive_scan(stream, weft_slice(x, 1, 9), weft_slice(x, 0, 9)), WEFT_INVALID, "overlap");
@@ -103,4 +113,5 @@ static void wrong_arguments_are_refused(void) {
 
 TEST_MAIN(TEST(inclusive_of_i32), TEST(exclusive_of_u32_in_place), TEST(exclusive_of_i8_into_i64),
           TEST(inclusive_of_f64_in_place), TEST(a_scan_of_reals_is_accurate_and_repeats_its_bits),
-          TEST(a_scan_of_thousands_of_tiles), TEST(selection_keeps_the_order), TEST(wrong_arguments_are_refused))
+          TEST(a_scan_of_thousands_of_tiles), TEST(selection_keeps_the_order),
+          TEST_ON("cpu", a_cpu_runs_the_kernels_of_a_gpu), TEST(wrong_arguments_are_refused))

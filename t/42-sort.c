@@ -56,6 +56,12 @@ static void pairs_by_19_bits_descending(void) { check(WEFT_I32, 1, (weft_order){
 static void keys_of_i8_with_structs(void) { check(WEFT_I8, 5, (weft_order){0}); }
 static void pairs_of_f64_descending(void) { check(WEFT_F64, 2, (weft_order){.descending = true}); }
 
+static void a_cpu_runs_the_kernels_of_a_gpu(void) {
+  pose_as_gpu();
+  check(WEFT_F32, 1, (weft_order){.descending = true});
+  check(WEFT_I16, 5, (weft_order){.bits = 11});
+}
+
 static void reals_are_in_total_order(void) {
   const float wanted[] = {-NAN, -INFINITY, -2, -1e-40F, -0.0F, 0, 1e-40F, 1, INFINITY, NAN};
   float keys[LENGTH(wanted)];
@@ -75,4 +81,5 @@ static void wrong_arguments_are_refused(void) {
 }
 
 TEST_MAIN(TEST(keys_of_u32), TEST(pairs_of_i32), TEST(pairs_by_19_bits_descending), TEST(keys_of_i8_with_structs),
-          TEST(pairs_of_f64_descending), TEST(reals_are_in_total_order), TEST(wrong_arguments_are_refused))
+          TEST(pairs_of_f64_descending), TEST_ON("cpu", a_cpu_runs_the_kernels_of_a_gpu),
+          TEST(reals_are_in_total_order), TEST(wrong_arguments_are_refused))

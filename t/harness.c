@@ -121,6 +121,15 @@ void *download(weft_buffer *buffer) {
   return host;
 }
 
+static void restore_traits(void *usual) { *(weft_traits *)traits = *(weft_traits *)usual; }
+
+/* Little shared memory makes short tiles, which compile quickly. */
+void pose_as_gpu(void) {
+  own(memcpy(memory(1, sizeof *traits), traits, sizeof *traits), restore_traits);
+  ((weft_traits *)traits)->info.is_gpu = true;
+  ((weft_traits *)traits)->shared_bytes = 14 << 10;
+}
+
 /* The module that was loaded last is kept, as tests ask for it again and again. */
 static struct {
   char key[1024];

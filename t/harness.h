@@ -69,6 +69,9 @@ weft_buffer *zeros(weft_type type, size_t count);
 weft_buffer *upload(weft_type type, size_t count, const void *host);
 void *download(weft_buffer *buffer);
 
+/* Changes the device's traits until the test ends, so that the library's algorithms take their kernels for a GPU. */
+void pose_as_gpu(void);
+
 /* A kernel from a file in t/kernels/. */
 weft_kernel *kernel(const char *file, const char *options, const char *name);
 

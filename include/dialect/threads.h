@@ -76,7 +76,7 @@ enum { WEFT_SUM, WEFT_MIN, WEFT_MAX };
 #define WEFT_CHUNK (WEFT_WAVE > 1 ? WEFT_WAVE : 16)
 #if WEFT_WAVE == 1
 #define weft_wave_shuffle(word, lane) (word)
-#define weft_wave_ballot(holds) (ulong)(holds)
+#define weft_wave_ballot(holds) (ulong)((holds) != 0)
 #endif
 
 /* clang-format off */
@@ -155,9 +155,9 @@ enum { WEFT_SUM, WEFT_MIN, WEFT_MAX };
 WEFT_EACH_NUMBER(WEFT_COLLECTIVES)
 /* clang-format on */
 
-FUNCTION ulong weft_subgroup_ballot(THIS_GROUP, int width, bool holds) {
+FUNCTION ulong weft_subgroup_ballot(THIS_GROUP, int width, int holds) {
   if (width > WEFT_WAVE)
-    return weft_subgroup_reduce(weft_this, WEFT_SUM, width, (ulong)holds << (WEFT_ITEM & (width - 1)));
+    return weft_subgroup_reduce(weft_this, WEFT_SUM, width, (ulong)(holds != 0) << (WEFT_ITEM & (width - 1)));
   const ulong wave = weft_wave_ballot(holds);
   return width == WEFT_WAVE ? wave : wave >> (WEFT_ITEM & (WEFT_WAVE - 1) & -width) & (ULONG_MAX >> (64 - width));
 }
@@ -192,7 +192,10 @@ FUNCTION int weft_any(THIS_GROUP, bool holds) {
   WEFT_ASSIGN(width, to, weft_subgroup_scan(weft_this, width, true, (from)[0]))
 #define subgroup_exclusive_scan(width, to, from) \
   WEFT_ASSIGN(width, to, weft_subgroup_scan(weft_this, width, false, (from)[0]))
-#define subgroup_ballot(width, to, from) WEFT_ASSIGN(width, to, weft_subgroup_ballot(weft_this, width, (from)[0] != 0))
+/* A wave tests an int itself, and making 0 or 1 of it first takes two more instructions. */
+#define WEFT_TRUTH(x) (WEFT_SAME_TYPE(__typeof__(x), int) ? (int)(x) : (x) != 0)
+#define subgroup_ballot(width, to, from) \
+  WEFT_ASSIGN(width, to, weft_subgroup_ballot(weft_this, width, WEFT_TRUTH((from)[0])))
 #define subgroup_shuffle(width, to, from, lane)                           \
   do {                                                                    \
     WEFT_SUBGROUP(width);                                                 \
