@@ -134,6 +134,7 @@ typedef enum { WEFT_DO_LAUNCH, WEFT_DO_COPY, WEFT_DO_WRITE, WEFT_DO_READ, WEFT_D
 typedef struct {
   weft_action action;
   bool changed;       /* in a graph: the block differs from that of the last replay */
+  bool is_awaited;    /* the host waits for it at once */
   unsigned char byte; /* to set */
   union {
     struct {
@@ -215,6 +216,17 @@ void weft_drain(weft_device *device);
 /* Zeroed memory and a formatted string, for free(); or NULL with the error set. */
 void *weft_allocate(size_t count, size_t size);
 char *weft_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A stream that writes to memory. Unlike open_memstream it tells when that ran short. */
+typedef struct {
+  FILE *out;
+  char *bytes;
+  size_t size, room;
+} weft_text;
+weft_status weft_text_open(weft_text *text);
+
+/* The bytes and a zero after them, for free(); or NULL with the error set, which a failed `status` has done. */
+char *weft_text_close(weft_text *text, weft_status status);
 
 /* A file's bytes and a zero after them, for free(); or NULL with errno set. It closes the descriptor. */
 char *weft_read_file(int descriptor, size_t limit, size_t *size);

@@ -1,11 +1,6 @@
 /* The text that a compiler gets: the device's traits, the dialect, the user's defines and the user's files. */
 #include "core.h"
 
-static weft_status close_text(FILE *out, weft_status status) {
-  const bool failed = ferror(out);
-  return (fclose(out) != 0 || failed) && status == WEFT_OK ? weft_out_of_memory() : status;
-}
-
 static weft_status write_prelude(FILE *out, const weft_target *target) {
   const weft_traits *traits = &target->traits;
   fprintf(out, "#define WEFT_GPU %d\n#define WEFT_LANES %d\n", traits->info.is_gpu, traits->lanes);
@@ -23,15 +18,11 @@ static weft_status write_prelude(FILE *out, const weft_target *target) {
 }
 
 weft_prelude *weft_prelude_create(const weft_target *target) {
-  char *bytes = NULL;
-  size_t size;
-  FILE *out = open_memstream(&bytes, &size);
-  if (out) fwrite(&(weft_hash){{0}}, sizeof(weft_hash), 1, out);
-  if ((out ? close_text(out, write_prelude(out, target)) : weft_out_of_memory()) != WEFT_OK) {
-    free(bytes);
-    return NULL;
-  }
-  weft_prelude *prelude = (weft_prelude *)bytes;
+  weft_text text;
+  if (weft_text_open(&text) != WEFT_OK) return NULL;
+  fwrite(&(weft_hash){{0}}, sizeof(weft_hash), 1, text.out);
+  weft_prelude *prelude = (weft_prelude *)weft_text_close(&text, write_prelude(text.out, target));
+  if (!prelude) return NULL;
   const char *const parts[] = {PACKAGE_VERSION, target->architecture, target->machine, prelude->text};
   for (size_t i = 0; i < WEFT_LENGTH(parts); i++)
     prelude->hash = weft_hash_bytes(prelude->hash, parts[i], strlen(parts[i]));
@@ -56,16 +47,13 @@ static weft_status write_text(FILE *out, const weft_target *target, const weft_f
 weft_status weft_source_create(const weft_target *target, const weft_prelude *prelude, const weft_file *file,
                                const weft_file *files, const char *option_text, weft_source *source) {
   weft_options options;
-  char *text = NULL;
-  size_t size;
-  weft_status status = weft_options_parse(option_text, &options);
-  if (status == WEFT_OK) {
-    FILE *out = open_memstream(&text, &size);
-    status = out ? close_text(out, write_text(out, target, file, files, &options)) : weft_out_of_memory();
-  }
-  *source = (weft_source){file->name, prelude->text, text, options.fast_math, false};
+  weft_text text;
+  *source = (weft_source){.name = file->name, .prelude = prelude->text};
+  if (weft_options_parse(option_text, &options) == WEFT_OK && weft_text_open(&text) == WEFT_OK)
+    source->text = weft_text_close(&text, write_text(text.out, target, file, files, &options));
+  source->fast_math = options.fast_math;
   weft_options_free(&options);
-  return status;
+  return source->text ? WEFT_OK : weft_error_status();
 }
 
 bool weft_next_line(weft_lines *at) {

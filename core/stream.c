@@ -79,7 +79,8 @@ static weft_status finish(weft_stream *stream) {
   stream->may_fault = false;
   weft_fault fault = {0};
   const weft_address record = {stream->faults, 0};
-  const weft_command read = {.action = WEFT_DO_READ, .to = {&fault, 0}, .from = record, .bytes = sizeof fault};
+  const weft_command read = {
+      .action = WEFT_DO_READ, .is_awaited = true, .to = {&fault, 0}, .from = record, .bytes = sizeof fault};
   WEFT_TRY(backend->submit(stream, &read, 1));
   WEFT_TRY(backend->stream_wait(stream));
   if (!fault.raised) return WEFT_OK;

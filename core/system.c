@@ -24,6 +24,32 @@ char *weft_format(const char *format, ...) {
   return NULL;
 }
 
+static ssize_t append(void *cookie, const char *bytes, size_t size) {
+  weft_text *text = cookie;
+  if (text->size + size > text->room) {
+    char *larger = realloc(text->bytes, 2 * (text->size + size));
+    if (!larger) return 0;
+    text->bytes = larger;
+    text->room = 2 * (text->size + size);
+  }
+  memcpy(text->bytes + text->size, bytes, size);
+  text->size += size;
+  return (ssize_t)size;
+}
+
+weft_status weft_text_open(weft_text *text) {
+  *text = (weft_text){.out = fopencookie(text, "w", (cookie_io_functions_t){.write = append})};
+  return text->out ? WEFT_OK : weft_out_of_memory();
+}
+
+char *weft_text_close(weft_text *text, weft_status status) {
+  const bool is_whole = fputc(0, text->out) == 0 && !ferror(text->out);
+  if (fclose(text->out) == 0 && is_whole && status == WEFT_OK) return text->bytes;
+  if (status == WEFT_OK) weft_out_of_memory();
+  free(text->bytes);
+  return NULL;
+}
+
 char *weft_read_file(int descriptor, size_t limit, size_t *size) {
   if (descriptor < 0) return NULL;
   struct stat status;

@@ -4,7 +4,8 @@
 enum { STAGING_BYTES = 16 << 20 };
 
 /* Queues a copy between the host and a span. */
-static weft_status transfer(weft_stream *stream, weft_action action, weft_span span, const void *host, size_t bytes) {
+static weft_status transfer(weft_stream *stream, weft_action action, bool is_awaited, weft_span span, const void *host,
+                            size_t bytes) {
   weft_device *device = stream->object.device;
   weft_region region;
   WEFT_TRY(weft_resolve(device, span, &region));
@@ -18,24 +19,25 @@ static weft_status transfer(weft_stream *stream, weft_action action, weft_span s
   if (!host) return weft_fail_null("host memory");
   weft_object *uses[] = {&region.buffer->object, stream->recording ? weft_find_pinned(device, host, bytes) : NULL};
   if (!uses[1]) WEFT_TRY(weft_refuse_recording(stream, "a copy of host memory that is not from weft_host_alloc"));
-  weft_command command = {.action = action, .to = region.address, .from = region.address, .bytes = bytes};
+  weft_command command = {
+      .action = action, .is_awaited = is_awaited, .to = region.address, .from = region.address, .bytes = bytes};
   *(action == WEFT_DO_READ ? &command.to : &command.from) = (weft_address){(void *)host, 0};
   return weft_submit(stream, &command, uses, WEFT_LENGTH(uses));
 }
 
 weft_status(weft_write_async)(weft_stream *stream, weft_span to, const void *host, size_t bytes) {
   WEFT_TRY(weft_enter(stream));
-  return weft_leave(stream, transfer(stream, WEFT_DO_WRITE, to, host, bytes));
+  return weft_leave(stream, transfer(stream, WEFT_DO_WRITE, false, to, host, bytes));
 }
 
 weft_status(weft_read_async)(weft_stream *stream, weft_span from, void *host, size_t bytes) {
   WEFT_TRY(weft_enter(stream));
-  return weft_leave(stream, transfer(stream, WEFT_DO_READ, from, host, bytes));
+  return weft_leave(stream, transfer(stream, WEFT_DO_READ, false, from, host, bytes));
 }
 
 static weft_status write_now(weft_stream *stream, weft_span to, const void *host, size_t bytes) {
   WEFT_TRY(weft_refuse_recording(stream, "weft_write, which waits,"));
-  WEFT_TRY(transfer(stream, WEFT_DO_WRITE, to, host, bytes));
+  WEFT_TRY(transfer(stream, WEFT_DO_WRITE, true, to, host, bytes));
   return WEFT_BACKEND(stream)->stream_wait(stream);
 }
 
@@ -49,7 +51,7 @@ weft_status(weft_read)(weft_stream *stream, weft_span from, void *host, size_t b
   weft_status status = weft_refuse_recording(stream, "weft_read, which waits,");
   if (status != WEFT_OK) return weft_leave(stream, status);
   /* The lock is held throughout, so that no other thread's wait takes this call's failure. */
-  weft_read_async(stream, from, host, bytes);
+  if (transfer(stream, WEFT_DO_READ, true, from, host, bytes) != WEFT_OK) weft_failure_keep(&stream->failure);
   status = weft_stream_wait(stream);
   weft_leave(stream, WEFT_OK);
   return status;
@@ -70,7 +72,7 @@ static weft_status stage(weft_stream *const streams[2], const weft_span spans[2]
   weft_status status = host ? WEFT_OK : WEFT_NO_MEMORY;
   for (size_t done = 0; status == WEFT_OK && done < total; done += step) {
     const size_t bytes = WEFT_MIN_OF(step, total - done);
-    status = transfer(streams[1], WEFT_DO_READ, bytes_of(&regions[1], spans[1], done, bytes), host, bytes);
+    status = transfer(streams[1], WEFT_DO_READ, true, bytes_of(&regions[1], spans[1], done, bytes), host, bytes);
     if (status == WEFT_OK) status = WEFT_BACKEND(streams[1])->stream_wait(streams[1]);
     if (status == WEFT_OK) status = write_now(streams[0], bytes_of(&regions[0], spans[0], done, bytes), host, bytes);
   }

@@ -31,7 +31,7 @@ WRAP(pointer, reallocarray, NULL, (void *old, size_t count, size_t size), (old, 
 WRAP(pointer, strdup, NULL, (const char *text), (text))
 WRAP(pointer, aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
 WRAP(int, posix_memalign, ENOMEM, (void **to, size_t alignment, size_t size), (to, alignment, size))
-WRAP(pointer, open_memstream, NULL, (char **text, size_t *size), (text, size))
+WRAP(pointer, fopencookie, NULL, (void *with, const char *mode, cookie_io_functions_t how), (with, mode, how))
 WRAP(pointer, mmap, MAP_FAILED, (void *at, size_t size, int a, int b, int c, off_t d), (at, size, a, b, c, d))
 WRAP(int, pthread_create, EAGAIN, (void *thread, void *how, void *run, void *with), (thread, how, run, with))
 WRAP(int, vasprintf, -1, (char **to, const char *pattern, va_list values), (to, pattern, values))

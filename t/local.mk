@@ -23,7 +23,7 @@ check_PROGRAMS += $(RUNTIME_TESTS)
 TESTS += $(RUNTIME_TESTS)
 t_02_launches_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc
 t_24_failures_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup \
-  -Wl,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=open_memstream,--wrap=mmap,--wrap=pthread_create \
+  -Wl,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=fopencookie,--wrap=mmap,--wrap=pthread_create \
   -Wl,--wrap=vasprintf,--wrap=__vasprintf_chk
 t_30_threads_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=open
 

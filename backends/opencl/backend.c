@@ -148,21 +148,26 @@ static weft_status enqueue(const weft_stream *stream, const weft_command *comman
   case WEFT_DO_WRITE:
     return weft_cl_check(
         weft_cl.EnqueueWriteBuffer(queue, to.base, false, to.offset, command->bytes, from.base, NO_EVENTS), "a write");
-  case WEFT_DO_READ:
-    return weft_cl_check(
-        weft_cl.EnqueueReadBuffer(queue, from.base, false, from.offset, command->bytes, to.base, NO_EVENTS), "a read");
+  case WEFT_DO_READ: /* NVIDIA's driver ends one that blocks sooner; for a write it is the other way round */
+    return weft_cl_check(weft_cl.EnqueueReadBuffer(queue, from.base, command->is_awaited, from.offset, command->bytes,
+                                                   to.base, NO_EVENTS),
+                         "a read");
   default: return weft_cl_check(set_bytes(queue, to.base, command->byte, to.offset, command->bytes), "a fill");
   }
 }
 
 /* Without a flush a driver may hold the work back until somebody waits. */
+static weft_status flush(const weft_stream *stream) {
+  return weft_cl_check(weft_cl.Flush(stream->native), "starting a queue");
+}
+
 static weft_status submit(weft_stream *stream, const weft_command *commands, size_t count) {
   for (const weft_command *it = commands; it < commands + count; it++) {
     WEFT_TRY(enqueue(stream, it));
     if (it->action != WEFT_DO_LAUNCH && it->action != WEFT_DO_READ)
       WEFT_TRY(weft_cl_check(mark_written(state_of(stream->object.device), stream->native, it->to.base), "a mapping"));
   }
-  return weft_cl_check(weft_cl.Flush(stream->native), "starting a queue");
+  return state_of(stream->object.device)->starts_at_once ? WEFT_OK : flush(stream);
 }
 
 /* After a failure too the caller may free what a copy reads, and a wait that lacked memory may not have waited. */
@@ -177,7 +182,7 @@ static weft_status mark_record(weft_stream *stream, void **mark) {
   WEFT_TRY(weft_cl_check(weft_cl.EnqueueMarkerWithWaitList(stream->native, 0, NULL, &event), "recording an event"));
   if (*mark) weft_cl.ReleaseEvent(*mark);
   *mark = event;
-  return submit(stream, NULL, 0);
+  return flush(stream);
 }
 
 static weft_status mark_follow(weft_stream *stream, void *mark) {

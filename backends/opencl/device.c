@@ -139,6 +139,7 @@ static weft_status survey(weft_target *target, opencl_device *self) {
   traits->has_f64 = strstr(extensions, "cl_khr_fp64");
   traits->has_atomics64 =
       strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics");
+  self->starts_at_once = is_nvidia;
   self->divides_exactly = number(id, OCL_DEVICE_SINGLE_FP_CONFIG) & OCL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   self->is_oclgrind = strstr(version, "Oclgrind");
   self->flat_limit = (unsigned)WEFT_MIN_OF(WEFT_MIN_OF(axes[0], axes[1]), WEFT_FLAT_GROUP_SIZE);

@@ -11,6 +11,7 @@ typedef struct {
   void *id, *context;
   void *queue; /* for clearing memory and reading signatures */
   bool divides_exactly, is_oclgrind;
+  bool starts_at_once; /* queued work needs no flush, which would add a third to the time of a launch */
   unsigned flat_limit;
   atomic_ulong era; /* advances with each new buffer, whose handle may be that of one that is gone */
 } opencl_device;

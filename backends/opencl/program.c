@@ -15,10 +15,9 @@ typedef struct {
 /* A binary is opaque, so one more kernel copies out the signatures, which the dialect numbered by __COUNTER__. Each
  * test here raises the counter too: the one for signature k sees their number plus k. */
 static char *describing_kernel(void) {
-  char *text = NULL;
-  size_t size;
-  FILE *out = open_memstream(&text, &size);
-  if (!out) return NULL;
+  weft_text text;
+  if (weft_text_open(&text) != WEFT_OK) return NULL;
+  FILE *out = text.out;
   fputs("#line 1 \"<weft>\"\n__kernel void weft_describe(__global unsigned *weft_out) {\n", out);
   for (int k = 0; k < MOST_KERNELS; k++)
     fprintf(
@@ -27,8 +26,7 @@ static char *describing_kernel(void) {
         2 * k, k, k, NOTE_WORDS);
   fprintf(out, "#if __COUNTER__ > %d\n#error \"a module has at most %d kernels\"\n#endif\n}\n", 2 * MOST_KERNELS,
           MOST_KERNELS);
-  fclose(out);
-  return text;
+  return weft_text_close(&text, WEFT_OK);
 }
 
 static weft_status read_signatures(const opencl_device *self, void *program, uint32_t *words) {
@@ -69,21 +67,32 @@ static weft_status extract(void *program, const uint32_t *notes, weft_binary *bi
 }
 
 /* NVIDIA's compiler ignores #line, and counts the lines of the whole text. */
-static void restore_places(const weft_source *source, char **log) {
-  char *restored = NULL, *whole = weft_format("%s%s", source->prelude, source->text), *rest = *log;
-  size_t size;
-  FILE *out = rest && whole ? open_memstream(&restored, &size) : NULL;
-  for (char *mark; out && (mark = strstr(rest, "<kernel>:"));) {
-    fwrite(rest, 1, (size_t)(mark - rest), out);
+static char *restore_places(const char *whole, char *log) {
+  weft_text text;
+  if (weft_text_open(&text) != WEFT_OK) return NULL;
+  for (char *mark; (mark = strstr(log, "<kernel>:"));) {
+    fwrite(log, 1, (size_t)(mark - log), text.out);
     weft_lines at = {.next = whole, .file = ""};
-    for (long line = strtol(mark + strlen("<kernel>:"), &rest, 10); line > 0 && weft_next_line(&at);) line--;
-    fprintf(out, "%.*s:%d", at.file_length, at.file, at.line);
+    for (long line = strtol(mark + strlen("<kernel>:"), &log, 10); line > 0 && weft_next_line(&at);) line--;
+    fprintf(text.out, "%.*s:%d", at.file_length, at.file, at.line);
   }
-  if (out && fputs(rest, out) >= 0 && fclose(out) == 0) {
-    free(*log);
-    *log = restored;
-  }
+  fputs(log, text.out);
+  return weft_text_close(&text, WEFT_OK);
+}
+
+static weft_status fail_build(const weft_target *target, const weft_source *source, void *program, int result) {
+  const opencl_device *self = target->state;
+  if (result == OCL_OUT_OF_HOST_MEMORY || result == OCL_OUT_OF_RESOURCES) return weft_cl_check(result, "compiling");
+  size_t size = 0;
+  weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = weft_allocate(size + 1, 1), *whole = weft_format("%s%s", source->prelude, source->text);
+  if (log) weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, size, log, NULL);
+  char *restored = log && whole ? restore_places(whole, log) : NULL;
+  const weft_status status = restored ? weft_fail_compile(source, target, restored) : WEFT_NO_MEMORY;
+  free(restored);
   free(whole);
+  free(log);
+  return status;
 }
 
 static weft_status build(const weft_target *target, const weft_source *source, void *program, weft_binary *binary) {
@@ -94,14 +103,8 @@ static weft_status build(const weft_target *target, const weft_source *source, v
            source->fast_math       ? " -cl-fast-relaxed-math"
            : self->divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt"
                                    : "");
-  if (weft_cl.BuildProgram(program, 1, &self->id, options, NULL, NULL) != 0) {
-    size_t size = 0;
-    weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    if ((binary->log = calloc(size + 1, 1)))
-      weft_cl.GetProgramBuildInfo(program, self->id, OCL_PROGRAM_BUILD_LOG, size, binary->log, NULL);
-    restore_places(source, &binary->log);
-    return weft_fail_compile(source, target, binary->log);
-  }
+  const int result = weft_cl.BuildProgram(program, 1, &self->id, options, NULL, NULL);
+  if (result) return fail_build(target, source, program, result);
   uint32_t *notes = weft_allocate(NOTE_WORDS, sizeof *notes);
   weft_status status = notes ? read_signatures(self, program, notes) : WEFT_NO_MEMORY;
   if (notes && status == WEFT_OK) status = extract(program, notes, binary);
@@ -112,7 +115,7 @@ static weft_status build(const weft_target *target, const weft_source *source, v
 weft_status weft_cl_compile(const weft_target *target, const weft_source *source, weft_binary *binary) {
   const opencl_device *self = target->state;
   char *last = describing_kernel();
-  if (!last) return weft_out_of_memory();
+  if (!last) return WEFT_NO_MEMORY;
   int result;
   void *program = weft_cl.CreateProgramWithSource(self->context, 3,
                                                   (const char *[]){source->prelude, source->text, last}, NULL, &result);

@@ -163,6 +163,17 @@ inline void race_kernels(const timer &time, const baselines &by_hand, long lengt
       [&](auto a, auto b, auto c) { by_hand.matmul(product, a, b, c); });
 }
 
+// Measures the host's time to queue one launch, with a queue that does not fill.
+template <class Launch> auto queueing(Launch launch) {
+  return [=] {
+    finish();
+    const double all = seconds([&] {
+      for (int i = 0; i < 200; i++) launch();
+    });
+    return all / 200;
+  };
+}
+
 // A replay of 200 empty kernels against launching them, each with its wait.
 inline void race_graph(long items) {
   weft_kernel *empty = kernel("empty");

@@ -1,5 +1,4 @@
-// The CPU backend beside OpenMP, libm and the standard library. Usage: cpu FOLDER
-// [PART...]
+// The CPU backend beside OpenMP, libm and the standard library. Usage: cpu FOLDER [PART...]
 #include <numeric>
 #include <omp.h>
 #include <thread>

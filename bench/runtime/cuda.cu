@@ -61,23 +61,13 @@ template <class Ours, class Theirs> static result race_timed(Ours ours, Theirs t
   return race([&] { return timed(ours); }, [&] { return timed(theirs); });
 }
 
-// The host's time to queue one, with a queue that does not fill.
 static void launches() {
   weft_kernel *ours = kernel("empty");
   CUfunction theirs;
   require(cudaGetFuncBySymbol(&theirs, (void *)empty) == cudaSuccess, "finding a kernel");
-  const auto each = [](auto launch) {
-    return [=] {
-      finish();
-      return seconds([&] {
-               for (int i = 0; i < 200; i++) launch();
-             }) /
-             200;
-    };
-  };
-  const auto by_weft = each([=] { weft_launch(stream, ours, weft_range(1)); });
+  const auto by_weft = queueing([=] { weft_launch(stream, ours, weft_range(1)); });
   print("queued launch; other: cuLaunchKernel",
-        race(by_weft, each([=] { cuLaunchKernel(theirs, 1, 1, 1, 256, 1, 1, 0, native, nullptr, nullptr); }), 100));
+        race(by_weft, queueing([=] { cuLaunchKernel(theirs, 1, 1, 1, 256, 1, 1, 0, native, nullptr, nullptr); }), 100));
   CUcontext context;
   cuCtxPopCurrent(&context);
   std::vector<double> times(300);

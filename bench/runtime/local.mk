@@ -1,4 +1,4 @@
-# `make bench-cpu` and `make bench-cuda` time the runtime beside its baselines, which get their best flags.
+# `make bench-cpu`, `bench-cuda` and `bench-opencl` time the runtime beside its baselines, which get their best flags.
 NVCC = nvcc
 NVCC_ARCH = native
 BENCH_FOLDER = $(srcdir)/bench/runtime
@@ -14,10 +14,14 @@ bench/runtime/cuda: bench/runtime/cuda.cu bench/runtime/bench.h libweft.la
 	$(MKDIR_P) bench/runtime
 	$(NVCC) -std=c++17 -O3 -arch=$(NVCC_ARCH) $< -o $@ $(BENCH_LINK) -lcuda
 
-.PHONY: bench-cpu bench-cuda
-bench-cpu bench-cuda: bench-%: bench/runtime/%
+bench/runtime/opencl: bench/runtime/opencl.cpp bench/runtime/bench.h libweft.la
+	$(MKDIR_P) bench/runtime
+	c++ -std=c++17 -O3 $< -o $@ $(BENCH_LINK) -lOpenCL
+
+.PHONY: bench-cpu bench-cuda bench-opencl
+bench-cpu bench-cuda bench-opencl: bench-%: bench/runtime/%
 	$< $(BENCH_FOLDER)
 
-CLEANFILES += bench/runtime/cpu bench/runtime/cpu-0.o bench/runtime/cpu-1.o bench/runtime/cuda
+CLEANFILES += bench/runtime/cpu bench/runtime/cpu-0.o bench/runtime/cpu-1.o bench/runtime/cuda bench/runtime/opencl
 EXTRA_DIST += bench/runtime
 EXTRA_DIST += bench/charts.py
