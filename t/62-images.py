@@ -158,6 +158,7 @@ def test_wrong_requests_write_nothing():
         ("table --spins 0:1:1000 --bins 1e5 -o a.fits", 2, "at most 268435456 values"),
         ("image", 2, "--output"),
         ("image -o a.jpg", 2, "a.jpg"),
+        ("image -o a.png -o ./a.png", 2, "two outputs"),
         ("image --disc none --quantity redshift -o a.png", 2, "without a disc"),
         ("image --mass 10 -o a.png", 2, "--medium"),
         ("image --medium eht6 -o a.png", 1, "eht6"),

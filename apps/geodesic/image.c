@@ -57,36 +57,24 @@ static void complete(picture *image, display *show, world *place, bool json) {
   if (show->range[0] < show->range[1] && show->range[0] <= 0 && is_logarithmic(image, show))
     usage_error("a logarithmic --range starts above 0; or use --scale linear");
   if (!show->paths.count && !json) usage_error("give --output FILE.png or FILE.fits, or --json for a summary");
-  for (size_t i = 0; i < show->paths.count; i++)
-    if (!is_fits(show->paths.items[i]) && !has_extension(show->paths.items[i], ".png"))
-      usage_error("--output %s is neither a .png nor a .fits file", show->paths.items[i]);
-}
-
-typedef struct {
-  double least, greatest, sum;
-} extremes;
-
-static extremes extremes_of(const picture *image, int plane) {
-  extremes found = {INFINITY, -INFINITY, 0};
-  for (size_t i = 0; i < picture_pixels(image); i++) {
-    const double value = image->planes[plane][i];
-    if (value < found.least) found.least = value;
-    if (value > found.greatest) found.greatest = value;
-    found.sum += value;
+  for (size_t i = 0; i < show->paths.count; i++) {
+    const char *path = show->paths.items[i];
+    if (!is_fits(path) && !has_extension(path, ".png"))
+      usage_error("--output %s is neither a .png nor a .fits file", path);
+    for (int plane = 0; plane < PLANES; plane++) image->wanted[plane] |= is_fits(path) || plane == show->plane;
   }
-  return found;
 }
 
 static bool write_png(const picture *image, const display *show, const char *path) {
-  const extremes found = extremes_of(image, show->plane);
-  image_style style = {.logarithmic = is_logarithmic(image, show), .bottom_up = true, .high = found.greatest};
-  if (style.logarithmic) style.low = fmax(found.least, found.greatest * LOG_DEPTH);
+  const double least = image->whole.least[show->plane], greatest = image->whole.greatest[show->plane];
+  image_style style = {.logarithmic = is_logarithmic(image, show), .bottom_up = true, .high = greatest};
+  if (style.logarithmic) style.low = fmax(least, greatest * LOG_DEPTH);
   if (show->plane == PLANE_SHADOW) style.high = 1;
   if (show->plane == PLANE_REDSHIFT) {
     /* White is no shift. */
-    const double widest = fmax(1 - found.least, found.greatest - 1);
+    const double widest = fmax(1 - least, greatest - 1);
     style.map = COLOURS_DIVERGING;
-    style.low = style.logarithmic ? fmin(found.least, 1 / found.greatest) : 1 - widest;
+    style.low = style.logarithmic ? fmin(least, 1 / greatest) : 1 - widest;
     style.high = style.logarithmic ? 1 / style.low : 1 + widest;
   }
   if (show->range[0] < show->range[1]) {
@@ -100,14 +88,13 @@ static bool report(const picture *image, const tracer *rays, bool json) {
   json_t *document = json ? tracer_json(rays, world_json(rays->place, &image->view)) : NULL;
   if (!rank_is_first()) json_decref(document);
   if (!rank_is_first() || (!json && !image->gas.name)) return true;
-  const double light = extremes_of(image, PLANE_INTENSITY).sum, area = pow(picture_pixel(image), 2);
+  const double light = image->whole.light, area = pow(picture_pixel(image), 2);
   if (!json) return printf("flux %.6g Jy\n", light) > 0;
-  const extremes redshift = extremes_of(image, PLANE_REDSHIFT);
   json_object_update_new(document, json_pack("{s:[I I] s:f s:[f f] s:o s:[o o]}", "size", (json_int_t)image->size[0],
                                              (json_int_t)image->size[1], "field", image->field, "centre",
                                              image->centre[0], image->centre[1], image->gas.name ? "flux_jy" : "flux",
                                              json_from_real(image->gas.name ? light : light * area), "g_range",
-                                             json_from_real(redshift.least), json_from_real(redshift.greatest)));
+                                             json_from_real(image->whole.least[PLANE_REDSHIFT]), json_from_real(image->whole.greatest[PLANE_REDSHIFT])));
   return print_json(document);
 }
 
@@ -139,6 +126,7 @@ int image_command(int argc, char **argv) {
                       .has_precision = true},
       argc, argv);
   complete(&image, &show, &place, line.json);
+  check_files((path_list){show.paths.items, show.paths.count}, PATHS(place.metric, image.gas.name));
 
   tracer rays = {.place = &place};
   const size_t files = rank_is_first() ? show.paths.count : 0;

@@ -22,7 +22,7 @@ apps_geodesic_libgeodesic_la_SOURCES = \
   apps/geodesic/fits.c apps/geodesic/fits.h \
   apps/geodesic/medium.c apps/geodesic/medium.h \
   apps/geodesic/paths.c apps/geodesic/paths.h \
-  apps/geodesic/picture.c apps/geodesic/picture.h \
+  apps/geodesic/picture.c apps/geodesic/picture.h apps/geodesic/picture_fits.c \
   apps/geodesic/profile.c apps/geodesic/profile.h \
   apps/geodesic/scene.c apps/geodesic/scene.h \
   apps/geodesic/tracer.c apps/geodesic/tracer.h

@@ -7,6 +7,12 @@
 enum { PLANE_INTENSITY, PLANE_REDSHIFT, PLANE_RADIUS, PLANE_SHADOW, PLANES };
 extern const char *const PLANE_NAMES[PLANES + 1];
 
+/* What is known of some pixels without their planes. The extremes pass over NaN. */
+typedef struct {
+  double least[PLANES], greatest[PLANES];
+  double light; /* the sum of the intensities */
+} digest;
+
 typedef struct {
   int64_t size[2];  /* width and height */
   double field;     /* the width, in GM / c^2 */
@@ -14,9 +20,11 @@ typedef struct {
   double emissivity_index;
   viewpoint view;
   medium gas;
+  bool wanted[PLANES]; /* the others take no memory, and do not travel between ranks */
 
-  /* The lowest row is first. A pixel whose ray failed is NaN in all planes. Only rank 0's are whole. */
+  /* The lowest row is first. A pixel whose ray failed is NaN in all planes. Only rank 0's are whole, as is its digest. */
   double *planes[PLANES];
+  digest whole;
 } picture;
 
 static inline size_t picture_pixels(const picture *image) { return (size_t)image->size[0] * image->size[1]; }
