@@ -94,7 +94,8 @@ static bool report(const picture *image, const tracer *rays, bool json) {
                                              (json_int_t)image->size[1], "field", image->field, "centre",
                                              image->centre[0], image->centre[1], image->gas.name ? "flux_jy" : "flux",
                                              json_from_real(image->gas.name ? light : light * area), "g_range",
-                                             json_from_real(image->whole.least[PLANE_REDSHIFT]), json_from_real(image->whole.greatest[PLANE_REDSHIFT])));
+                                             json_from_real(image->whole.least[PLANE_REDSHIFT]),
+                                             json_from_real(image->whole.greatest[PLANE_REDSHIFT])));
   return print_json(document);
 }
 

@@ -14,7 +14,7 @@ static size_t own_pixels(const picture *image) { return dealt_count(rows_of(imag
 
 static size_t whole_bands(const picture *image, size_t rays) {
   const size_t band = BAND_ROWS * image->size[0];
-  return rays < band ? band : rays / band * band;
+  return band * (size_t)fmax((double)rays / band, 1);
 }
 
 bool picture_open(const picture *image, tracer *rays) {
@@ -56,31 +56,33 @@ typedef struct {
   double *radii, *redshifts, *lights;
   double janskys; /* for each unit of a medium's light */
   digest *rows;
-} negative;
+} workspace;
 
 /* Shades a row that starts at the launch's ray `from`. */
-static void shade(picture *image, const negative *film, size_t from, size_t row) {
+static void shade(picture *image, const workspace *work, size_t from, size_t row) {
   digest known = empty_digest();
   for (size_t x = 0, i = from; x < (size_t)image->size[0]; x++, i++) {
-    const int fate = film->fates[i];
-    const double g = film->redshifts[i], r = film->radii[i], dark = fate < FATE_NO_RAY ? 0 : NAN;
-    const double values[PLANES] = {
-        [PLANE_INTENSITY] = image->gas.name     ? film->lights[i] * film->janskys
-                            : fate == FATE_DISC ? g * g * g * g * pow(r, -image->emissivity_index)
-                                                : dark,
-        [PLANE_REDSHIFT] = g,
-        [PLANE_RADIUS] = fate == FATE_DISC ? r : NAN,
-        [PLANE_SHADOW] = dark + (fate == FATE_ESCAPE ? 1 : fate == FATE_DISC ? 0.5 : 0)};
+    const int fate = work->fates[i];
+    const double g = work->redshifts[i], r = work->radii[i], dark = fate < FATE_NO_RAY ? 0 : NAN;
+    const double values[PLANES] = {[PLANE_INTENSITY] = image->gas.name ? work->lights[i] * work->janskys
+                                                       : fate == FATE_DISC
+                                                           ? g * g * g * g * pow(r, -image->emissivity_index)
+                                                           : dark,
+                                   [PLANE_REDSHIFT] = g,
+                                   [PLANE_RADIUS] = fate == FATE_DISC ? r : NAN,
+                                   [PLANE_SHADOW] = dark + (fate == FATE_ESCAPE ? 1
+                                                            : fate == FATE_DISC ? 0.5
+                                                                                : 0)};
     known.light += values[PLANE_INTENSITY];
     for (int plane = 0; plane < PLANES; plane++) {
       widen(&known, plane, values[plane], values[plane]);
       if (image->wanted[plane]) image->planes[plane][row * image->size[0] + x] = values[plane];
     }
   }
-  film->rows[row] = known;
+  work->rows[row] = known;
 }
 
-static bool expose(picture *image, tracer *rays, const negative *film) {
+static bool trace_rows(picture *image, tracer *rays, const workspace *work) {
   const size_t pixels = own_pixels(image), width = image->size[0];
   bool done = true;
   progress_begin("Tracing", pixels);
@@ -88,10 +90,11 @@ static bool expose(picture *image, tracer *rays, const negative *film) {
     count = whole_bands(image, stepper_pace(&rays->place->engine, first, rays->seconds));
     if (count > rays->capacity) count = rays->capacity;
     if (count > pixels - first) count = pixels - first;
-    done = tracer_launch(rays, picture_screen(image, first), count, false) && tracer_fates(rays, count, film->fates) &&
-           tracer_hits(rays, HIT_RADIUS, count, film->radii) && tracer_hits(rays, HIT_REDSHIFT, count, film->redshifts) &&
-           (!image->gas.name || tracer_hits(rays, HIT_INTENSITY, count, film->lights));
-    for (size_t from = 0; done && from < count; from += width) shade(image, film, from, (first + from) / width);
+    done = tracer_launch(rays, picture_screen(image, first), count, false) && tracer_fates(rays, count, work->fates) &&
+           tracer_hits(rays, HIT_RADIUS, count, work->radii) &&
+           tracer_hits(rays, HIT_REDSHIFT, count, work->redshifts) &&
+           (!image->gas.name || tracer_hits(rays, HIT_INTENSITY, count, work->lights));
+    for (size_t from = 0; done && from < count; from += width) shade(image, work, from, (first + from) / width);
     progress_update(first + count);
   }
   progress_erase();
@@ -117,19 +120,19 @@ bool picture_render(picture *image, tracer *rays) {
   const size_t rows = dealt_room(rows_of(image));
   for (int plane = 0; plane < PLANES; plane++)
     if (image->wanted[plane] && !(image->planes[plane] = allocate(rows, image->size[0] * sizeof(double)))) return false;
-  negative film = {0};
-  const bool done = picture_open(image, rays) && (film.rows = allocate(rows, sizeof *film.rows)) &&
-                    (film.fates = allocate(rays->capacity, sizeof *film.fates)) &&
-                    (film.radii = allocate(rays->capacity, sizeof *film.radii)) &&
-                    (film.redshifts = allocate(rays->capacity, sizeof *film.redshifts)) &&
-                    (!image->gas.name || ((film.lights = allocate(rays->capacity, sizeof *film.lights)) &&
-                                          medium_janskys(&image->gas, rays, picture_pixel(image), &film.janskys))) &&
-                    expose(image, rays, &film) && collect(image, film.rows);
-  free(film.rows);
-  free(film.fates);
-  free(film.radii);
-  free(film.redshifts);
-  free(film.lights);
+  workspace work = {0};
+  const bool done = picture_open(image, rays) && (work.rows = allocate(rows, sizeof *work.rows)) &&
+                    (work.fates = allocate(rays->capacity, sizeof *work.fates)) &&
+                    (work.radii = allocate(rays->capacity, sizeof *work.radii)) &&
+                    (work.redshifts = allocate(rays->capacity, sizeof *work.redshifts)) &&
+                    (!image->gas.name || ((work.lights = allocate(rays->capacity, sizeof *work.lights)) &&
+                                          medium_janskys(&image->gas, rays, picture_pixel(image), &work.janskys))) &&
+                    trace_rows(image, rays, &work) && collect(image, work.rows);
+  free(work.rows);
+  free(work.fates);
+  free(work.radii);
+  free(work.redshifts);
+  free(work.lights);
   return done;
 }
 

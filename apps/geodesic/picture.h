@@ -22,7 +22,8 @@ typedef struct {
   medium gas;
   bool wanted[PLANES]; /* the others take no memory, and do not travel between ranks */
 
-  /* The lowest row is first. A pixel whose ray failed is NaN in all planes. Only rank 0's are whole, as is its digest. */
+  /* The lowest row is first. A pixel whose ray failed is NaN in all planes. Only rank 0's are whole, as is its digest.
+   */
   double *planes[PLANES];
   digest whole;
 } picture;

@@ -66,12 +66,12 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--precision", default="f64", choices=["f32", "f64"])
     parser.add_argument("--samples", type=int, default=1 << 20)
-    parser.add_argument("--methods", nargs="+", default=["rkn8"])
+    parser.add_argument("--methods", nargs="+", default=["rkn8", "vern7"])
     parser.add_argument("--diffrax", action="store_true", help="compare with diffrax too")
     options = parser.parse_args()
     single = options.precision == "f32"
     theirs = [1e-5, 1e-6, 3e-7, 1e-7] if single else [1e-6, 1e-8]
-    ours = [3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7] if single else [3e-5, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9]
+    ours = [3e-4, 1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7] if single else [3e-5, 1e-5, 3e-6, 1e-6, 1e-7, 1e-8, 1e-9]
 
     with tempfile.TemporaryDirectory() as name:
         folder, curves, baselines = Path(name), [], []
