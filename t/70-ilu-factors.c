@@ -166,6 +166,15 @@ static void blocks_are_pivoted_and_judged_without_regard_to_scale(void) {
   weft_ilu_destroy(ilu);
 }
 
+static void an_inverse_must_fit_its_storage(void) {
+  const block_matrix a = make_matrix(DIAGONAL, 50, 2);
+  weft_ilu *ilu = factorised(&a, (weft_ilu_options){.storage = WEFT_ILU_F32});
+  memcpy(block_at(&a, 7, 7), (double[]){1, 0, 0, 1e60}, 4 * sizeof *a.values);
+  ILU_FAILS(weft_ilu_update(ilu, weft_whole(upload(WEFT_F64, matrix_numbers(&a), a.values))), WEFT_ILU_SINGULAR,
+            "row 7,");
+  weft_ilu_destroy(ilu);
+}
+
 static void check_singular_row(weft_ilu_options options) {
   block_matrix a = make_matrix(RESERVOIR, ROWS, 2);
   weft_ilu *ilu = factorised(&a, options);
@@ -227,6 +236,6 @@ TEST_MAIN(TEST(wide_tiles_with_other_options), TEST(every_column_of_the_inverse)
           TEST_ON("cpu", a_grid_becomes_boxes_in_little_memory), TEST_ON("cpu", small_blocks_take_little_memory_too),
           TEST_ON("cpu", scalar_irregular_patterns_take_little_memory_on_a_processor),
           TEST_ON("cpu", a_reservoir_becomes_boxes_too), TEST(new_values_replace_the_factors),
-          TEST(blocks_are_pivoted_and_judged_without_regard_to_scale),
+          TEST(blocks_are_pivoted_and_judged_without_regard_to_scale), TEST_ON("cpu", an_inverse_must_fit_its_storage),
           TEST(a_singular_row_is_named_and_leaves_no_trace), TEST(no_nan_makes_a_sweep_hang),
           TEST(dense_rows_and_columns_cost_their_length))
