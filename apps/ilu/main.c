@@ -65,8 +65,9 @@ static bool process(run *it, size_t index) {
   weft_ilu_result result = {.residual = NAN};
   char *error = NULL;
   json_t *times = NULL;
-  bool done = problem_load(&it->system, asked, index) && (steps->name = format_text("%s", it->system.name)) &&
-              solve(it, steps, &result, &error);
+  bool done = problem_load(&it->system, asked, index) && (steps->name = format_text("%s", it->system.name));
+  problem_free_host_values(&it->system);
+  done = done && solve(it, steps, &result, &error);
   if (error) notify("%s: %s", it->system.name, error);
   done = done &&
          (!result.converged || !asked->outputs.count || problem_save(&it->system, asked->outputs.items[index])) &&

@@ -33,7 +33,10 @@ static bool has_room(const problem *system, const request *asked, double numbers
   const double real = (double)weft_type_size(asked->line.precision);
   const double factor = asked->options.storage == WEFT_ILU_FULL ? real : sizeof(float);
   const double vectors = asked->settings.solver == WEFT_ILU_GMRES ? asked->settings.restart + 7 : 9;
-  const double bytes = numbers * (real + factor + (traits->info.is_gpu ? 0 : sizeof(double))) + vectors * length * real;
+  /* The host's values are gone before their factors exist, but come while those of the matrix before still do. */
+  const double host = traits->info.is_gpu ? 0 : sizeof(double);
+  const double bytes =
+      numbers * (real + (asked->count > 1 ? factor + host : fmax(factor, host))) + vectors * length * real;
   return bytes <= (double)traits->memory_bytes ||
          complain("%s is too large: it needs at least %.1f GB on %s, which has %.1f; more ranks would share that",
                   system->name, 1e-9 * bytes, traits->info.spec, 1e-9 * (double)traits->memory_bytes);
@@ -81,6 +84,11 @@ bool problem_load(problem *system, const request *asked, size_t index) {
                     upload(system, system->values, a->values) && upload(system, system->b, b);
   free(b);
   return done;
+}
+
+void problem_free_host_values(problem *system) {
+  free(system->a.values);
+  system->a.values = NULL;
 }
 
 weft_ilu *problem_analyse(const problem *system, const weft_ilu_options *options) {

@@ -19,6 +19,9 @@ typedef struct {
 /* Replaces the system by the request's next one, and keeps the buffers if the pattern stays. */
 bool problem_load(problem *system, const request *asked, size_t index);
 
+/* Once a system is loaded, only its pattern is needed on the host. */
+void problem_free_host_values(problem *system);
+
 /* NULL after a failure, which weft_ilu_error has and nobody has printed. */
 weft_ilu *problem_analyse(const problem *system, const weft_ilu_options *options);
 
