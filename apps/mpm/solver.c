@@ -23,8 +23,8 @@ struct solver {
   weft_stream *stream;
   kernel_set kernels;
   run_state run;
-  batch_clock clock; /* as last read */
-  bool has_fault;
+  batch_clock clock;         /* as last read */
+  bool has_fault, is_sorted; /* the particles have been, since they were written */
 
   residents particles;
   weft_buffer *starts, *bases, *counts, *firsts, *terrain; /* for each column */
@@ -37,7 +37,6 @@ struct solver {
   split cuts;
   migration migrants;
   border *border;
-  bool has_starts;
 };
 
 /* ---- Structs of reals, in the device's precision ---- */
@@ -204,7 +203,7 @@ void solver_destroy(solver *it) {
 
 bool solver_write(solver *it, const particle_set *set) {
   it->run = set->run;
-  it->has_starts = false;
+  it->is_sorted = false;
   weft_fill(it->stream, it->watch, NO_FAULT);
   return residents_write(&it->particles, set);
 }
@@ -213,14 +212,14 @@ bool solver_write(solver *it, const particle_set *set) {
 
 static weft_span as_reals(const solver *it, int nodes) { return weft_cast(it->nodes[nodes], it->precision); }
 
-/* Sorts the first `slots`, of which the vacant ones come last and are dropped. */
+/* Sorts the first `slots`, of which the vacant ones come last and are dropped. A migration has used the order. */
 static void order_particles(solver *it, size_t slots) {
   const grid_shape *grid = &it->grid;
   const kernel_set *k = &it->kernels;
   residents *all = &it->particles;
   weft_buffer *const *now = all->now, *const *spare = all->spare;
   const weft_order order = {.bits = grid->shift[0] + (int)ceil(log2(grid->last[0] + 1))};
-  weft_launch(it->stream, k->number, weft_range(slots), all->order);
+  if (!it->is_sorted || it->border) weft_launch(it->stream, k->number, weft_range(slots), all->order);
   weft_sort_pairs(it->stream, weft_slice(now[ARRAY_CELLS], 0, slots), weft_slice(all->order, 0, slots), &order);
   weft_launch(it->stream, k->find_starts, weft_range(grid->columns + 1L), weft_struct(grid), all->count,
               now[ARRAY_CELLS], it->starts);
@@ -230,12 +229,12 @@ static void order_particles(solver *it, size_t slots) {
               spare[ARRAY_IDS], spare[ARRAY_KINDS]);
   for (int array = 0; array < ARRAYS; array++)
     if (array != ARRAY_CELLS) residents_swap(all, array);
-  it->has_starts = true;
+  it->is_sorted = true;
 }
 
 /* The cuts follow the particles as they lay at the last sort, which is less than a cell ago. */
 static bool share_particles(solver *it, size_t *slots) {
-  if (!it->has_starts) {
+  if (!it->is_sorted) {
     split_forget(&it->cuts);
     order_particles(it, it->particles.count);
   }
