@@ -21,6 +21,7 @@ apps_common_libcommon_la_SOURCES = \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \
   apps/common/lines.c apps/common/lines.h \
+  apps/common/memory.c apps/common/memory.h \
   apps/common/names.c apps/common/names.h \
   apps/common/npy.c apps/common/npy.h \
   apps/common/numbers.c apps/common/numbers.h \

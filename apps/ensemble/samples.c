@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/memory.h"
 #include "common/npy.h"
 #include "common/table.h"
 
@@ -110,15 +111,13 @@ static bool take_bytes(void *file, const void *bytes, size_t count) {
 static bool write_samples(output *file, sample_format *format, const sample_writer *writer, const batch *part) {
   bool done = true;
   for (size_t first = 0; done && first < (size_t)dealt_count(part->samples, 0); first += SEGMENT) {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = file ? output_stream(file) : open_memstream(&bytes, &size);
-    for (size_t i = first; stream && i < first + SEGMENT && i < part->count; i++) format(stream, writer, part, i);
-    const bool whole = stream && !ferror(stream);
-    done =
-        file ? output_is_sound(file) : (stream && fclose(stream) == 0 && whole) || complain("there is no memory left");
-    done = done && ranks_funnel(bytes, 1, size, take_bytes, file);
-    free(bytes);
+    memory_file own = {0};
+    done = file || memory_open(&own);
+    for (size_t i = first; done && i < first + SEGMENT && i < part->count; i++)
+      format(file ? output_stream(file) : own.stream, writer, part, i);
+    done = done && (file ? output_is_sound(file) : memory_flush(&own)) &&
+           ranks_funnel(own.text, 1, own.size, take_bytes, file);
+    memory_close(&own);
   }
   return done;
 }

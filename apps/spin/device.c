@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/memory.h"
 #include "common/output.h"
 #include "common/program.h"
 #include "common/ranks.h"
 #include "common/reals.h"
 #include "directions.h"
-#include "memory.h"
 
 extern const weft_file spin_kernels[];
 

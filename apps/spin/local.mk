@@ -14,7 +14,7 @@ weft_spin_SOURCES = $(SPIN_MODEL) apps/spin/bench.c apps/spin/bench.h \
   apps/spin/colouring.c apps/spin/colouring.h apps/spin/crossing.c apps/spin/curve.c apps/spin/curve.h \
   apps/spin/device.c apps/spin/device.h apps/spin/directions.c apps/spin/directions.h apps/spin/engine.c \
   apps/spin/engine.h apps/spin/format.c apps/spin/ghosts.c apps/spin/header.c apps/spin/header.h apps/spin/layout.c \
-  apps/spin/layout.h apps/spin/main.c apps/spin/memory.c apps/spin/memory.h \
+  apps/spin/layout.h apps/spin/main.c \
   apps/spin/records.c apps/spin/run.c apps/spin/run.h apps/spin/schedule.c \
   apps/spin/snapshot.c apps/spin/state.c apps/spin/statistics.c apps/spin/statistics.h apps/spin/tuning.c
 

@@ -4,11 +4,11 @@
 #define SPIN_RUN_H
 
 #include "common/checkpoint.h"
+#include "common/memory.h"
 #include "common/output.h"
 #include "common/series.h"
 #include "curve.h"
 #include "engine.h"
-#include "memory.h"
 #include "programs.h"
 
 /* A path that is NULL is not wanted. */

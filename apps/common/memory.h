@@ -1,6 +1,6 @@
 /* A stream that writes to memory. Unlike open_memstream's, it does not drop text in silence when memory runs out. */
-#ifndef SPIN_MEMORY_H
-#define SPIN_MEMORY_H
+#ifndef COMMON_MEMORY_H
+#define COMMON_MEMORY_H
 
 #include <stdbool.h>
 #include <stdio.h>

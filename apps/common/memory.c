@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/program.h"
+#include "program.h"
 
 static ssize_t append(void *cookie, const char *bytes, size_t count) {
   memory_file *it = cookie;
