@@ -93,10 +93,20 @@ def frames_of(path):
         return file["VTKHDF/PointData/spin"][: count * len(file["VTKHDF/Points"])]
 
 
-def test_a_full_disk_loses_nothing():
-    def room_for(size):
-        return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+def room_for(size):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
+
+def test_a_full_disk_leaves_whole_rows():
+    spin.write({**WARM, "sim:total-time-steps": 1000}, [MATERIAL], MEANS)
+    spin.run()
+    whole = Path("output").read_text()
+    said = tap.run("weft-spin", "--device", "cpu", status=1, **room_for(len(whole) - 9)).stderr
+    assert said == "weft-spin: output: File too large\n"
+    assert 1 < len(spin.rows()) and spin.rows() == whole.splitlines()[8 : 8 + len(spin.rows())]
+
+
+def test_a_full_disk_loses_nothing():
     spin.write({**WARM, "dimensions:system-size": 48, "sim:total-time-steps": 100}, [MATERIAL], MEANS)
     spin.run("--snapshots", "whole.vtkhdf")
     whole, frames = spin.rows(), frames_of("whole.vtkhdf")

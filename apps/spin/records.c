@@ -44,11 +44,15 @@ static bool open_table(run *it) {
   if (!file) return false;
   print_header(output_stream(file), it);
   if (it->history.size) fwrite(it->history.text, 1, it->history.size, output_stream(file));
+  it->written = it->history.size;
   if (output_is_stdout(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
     it->table = output_stream(it->special = file);
     return true;
   }
-  return output_commit(file) && ((it->table = fopen(path, "ae")) || complain("%s: %s", path, strerror(errno)));
+  if (!output_commit(file)) return false;
+  if (!(it->table = fopen(path, "ae"))) return complain("%s: %s", path, strerror(errno));
+  setbuf(it->table, NULL);
+  return true;
 }
 
 bool records_open(run *it) {
@@ -58,8 +62,7 @@ bool records_open(run *it) {
 static bool write_row(run *it, const row *values) {
   const settings *all = it->system->all;
   if (values->step % all->format.rate == 0) {
-    columns_print(it->table, it->system, &all->file_columns, values);
-    if (it->history.stream) columns_print(it->history.stream, it->system, &all->file_columns, values);
+    columns_print(it->history.stream, it->system, &all->file_columns, values);
     if (all->screen_columns.count) progress_erase();
     columns_print(it->options->screen, it->system, &all->screen_columns, values);
   }
@@ -75,15 +78,23 @@ bool records_add(run *it, int replica, const row *values, bool is_last) {
   return (!rank_is_first() || write_row(it, values)) && (!is_due || snapshot_add(it, replica, values->step));
 }
 
+/* The new rows go in one write, and are taken back if the disk fills: a row that is cut short would read as numbers. */
 bool records_flush(run *it) {
-  if (!rank_is_first()) return true;
+  if (!it->table) return true;
   fflush(it->options->screen);
-  if (it->history.stream && !memory_flush(&it->history)) return false;
-  return (fflush(it->table) == 0 && !ferror(it->table)) || complain("%s: %s", it->options->output, strerror(errno));
+  if (!memory_flush(&it->history)) return false;
+  const size_t first = it->written, count = it->history.size - first;
+  if (!it->options->checkpoint) it->history.size = 0;
+  it->written = it->history.size;
+  const off_t length = it->special ? -1 : lseek(fileno(it->table), 0, SEEK_END);
+  if (!count || (fwrite(it->history.text + first, 1, count, it->table) == count && fflush(it->table) == 0)) return true;
+  report_failure("%s: %s", it->options->output, strerror(errno));
+  if (length >= 0 && ftruncate(fileno(it->table), length) != 0) notify("its last row may be incomplete");
+  return false;
 }
 
 bool records_close(run *it) {
-  const bool closed = hdf_series_close(it->snapshots);
+  const bool flushed = records_flush(it), closed = hdf_series_close(it->snapshots) && flushed;
   if (it->special) return output_commit(it->special) && closed;
   return (!it->table || fclose(it->table) == 0 || complain("%s: %s", it->options->output, strerror(errno))) && closed;
 }

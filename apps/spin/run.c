@@ -27,7 +27,7 @@ bool run_open(run *it, weft_device *device, const model *system, const run_optio
   }
   if (!(it->engine = engine_create(device, system, &request))) return false;
   it->replicas = engine_describe(it->engine)->replicas;
-  if (options->checkpoint && !memory_open(&it->history)) return false;
+  if (!memory_open(&it->history)) return false;
   const bool ready = (it->tallies = allocate(it->replicas * tally_count(system), sizeof(tally))) &&
                      (options->resume ? state_load(it) : state_start(it)) && engine_share_spins(it->engine);
   return ready && !ranks_any(false) /* no rank is still on its way to a failure */ && records_open(it);

@@ -40,7 +40,8 @@ typedef struct {
 
   FILE *table;         /* the output file */
   output *special;     /* its owner, if it is no plain file */
-  memory_file history; /* its rows again, for checkpoints */
+  memory_file history; /* its rows: all of them if there are checkpoints, and else those that wait to be written */
+  size_t written;      /* bytes of those that it has */
   hdf_series *snapshots;
 
   int64_t steps_taken; /* by this process */
