@@ -126,8 +126,7 @@ static bool heun_is_right(void *context) {
 }
 
 /* At 0 K no move may cost energy, and on the sublattice that moves first, among random spins, half of the trials gain
- * some.
- */
+ * some. */
 static bool sweep_is_right(void *context) {
   trial *it = context;
   bool right = step_once(it, METHOD_METROPOLIS, it->start, 0);

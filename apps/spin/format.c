@@ -40,8 +40,7 @@ static void plan_format(engine *it, const tuning *shape, int format, double room
   it->facts.device_bytes = (size_t)(most[0] + most[1]);
 }
 
-/* The stencil works on whole tiles and ELL on whole rows, so each yields to the next format if most of that is waste.
- */
+/* The stencil works on whole tiles and ELL on whole rows, so each yields to the next if most of that is waste. */
 static bool is_wasteful(const engine *it) {
   const layout *plan = &it->plan;
   const double lanes = ((double)it->all_atoms.rows - 1) * plan->shape.tiles * plan->shape.tile;

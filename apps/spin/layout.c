@@ -62,9 +62,8 @@ void layout_plan(layout *plan, const model *system, const tuning *shape, int for
     plan->shape.ahead = 0;
   if (plan->shape.ahead && !shape->run) plan->shape.tiles = 1;
   if (format != FORMAT_STENCIL) {
-    plan->slots =
-        odd_tiles(plan, (int64_t)system->own.held +
-                            stretch_of(&plan->shape)); /* the slot after the atoms is the zero that pads a row */
+    /* The slot after the atoms is the zero that pads a row. */
+    plan->slots = odd_tiles(plan, (int64_t)system->own.held + stretch_of(&plan->shape));
     plan->basis_slots = (int)MIN(plan->slots, INT_MAX);
     return;
   }
