@@ -19,6 +19,8 @@ weft_status weft_cl_check(int result, const char *doing) {
   case OCL_OUT_OF_HOST_MEMORY: return weft_fail(WEFT_NO_MEMORY, "%s failed: out of memory", doing);
   case OCL_INVALID_BUFFER_SIZE:
     return weft_fail(WEFT_NO_MEMORY, "%s failed: the driver allows no single buffer so large", doing);
+  case OCL_INVALID_WORK_GROUP_SIZE:
+    return weft_fail(WEFT_DRIVER_FAILED, "%s failed: the driver allows this kernel only a smaller group", doing);
   case OCL_OUT_OF_RESOURCES:
     return weft_fail(WEFT_DRIVER_FAILED, "%s failed: the device is out of resources, or a kernel faulted", doing);
   case OCL_INVALID_COMMAND_QUEUE:

@@ -134,7 +134,8 @@ weft_status weft_cl_load(weft_module *module, const weft_binary *binary) {
   const unsigned char *code = (const unsigned char *)binary->bytes;
   self->program =
       weft_cl.CreateProgramWithBinary(device->context, 1, &device->id, &binary->code_size, &code, NULL, &result);
-  if (!result) result = weft_cl.BuildProgram(self->program, 1, &device->id, "", NULL, NULL);
+  /* NULL stands for the options that the binary was built with, and "" for none. */
+  if (!result) result = weft_cl.BuildProgram(self->program, 1, &device->id, NULL, NULL, NULL);
   for (size_t i = 0; !result && i < module->count; i++) {
     opencl_kernel *kernel = module->kernels[i].state = &self->kernels[i];
     size_t limit = 1;
