@@ -77,14 +77,11 @@ def test_a_kill_during_an_output_leaves_the_older_solution():
 
 
 def test_a_kill_during_a_compile_loses_nothing():
-    write("cc", '#!/bin/sh\ncase "$*" in *-shared*) [ -z "$KILLS" ] || exec kill -9 $PPID ;; esac\nexec cc "$@"\n')
+    write("cc", '#!/bin/sh\ncase "$*" in *-shared*) exec kill -9 $PPID ;; esac\nexec cc "$@"\n')
     Path("cc").chmod(0o755)
     env = {"WEFT_CC": str(Path("cc").resolve()), "WEFT_CACHE": "cache", "TMPDIR": os.getcwd()}
-    words = [write("A.mtx", market(A)), "-o", write("x.mtx", "older")]
-    ilu(*words, env={**env, "KILLS": "1"}, status=-signal.SIGKILL)
-    assert Path("x.mtx").read_text() == "older"
-    ilu(*words, env=env)
-    np.testing.assert_allclose(read_vector("x.mtx"), 1, rtol=1e-7)
+    ilu(write("A.mtx", market(A)), "-o", write("x.mtx", "older"), env=env, status=-signal.SIGKILL)
+    assert Path("x.mtx").read_text() == "older" and not list(Path().glob(".*")) + list(Path().glob("cache/*.weftbin"))
 
 
 tap.main(globals())
