@@ -1,6 +1,8 @@
 """weft-mpm reads scenes, rasters and particles as people write them, and refuses what it cannot run."""
 
+import os
 import resource
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -246,6 +248,18 @@ def test_a_long_file_of_particles_reads_the_same_however_it_was_saved():
         tap.run("weft-mpm", path, "--device", "cpu", status=1, says="line 60003, column y")
     path = scene([8, 8], 0, body={"material": "sand", "shape": "particles", "file": "/dev/stdin"})
     near(run(path, "cpu", input=text, encoding="utf-8").x, x, 1e-14)
+
+
+def test_a_file_that_changes_between_its_two_readings_is_refused():
+    def change_and_feed():
+        with open("pipe.csv", "w") as pipe:  # which opens once the first body has been counted
+            Path("body.csv").write_text("y,x\n1,2\n")
+            pipe.write("x,y\n3,3\n")
+
+    first = listed("sand", np.array([[1.0, 2]]))
+    os.mkfifo("pipe.csv")
+    threading.Thread(target=change_and_feed, daemon=True).start()
+    refused(Path(scene([8, 8], 0, body_a=first, body_b={**first, "file": "pipe.csv"})).read_text(), "changed while")
 
 
 def test_a_column_that_is_not_read_is_named():
