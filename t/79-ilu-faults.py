@@ -50,30 +50,19 @@ def test_a_full_disk_leaves_the_older_solution():
     ilu(*words[:-2], "--history", "/dev/full", status=1, says="No space left")
 
 
-def stop_while_writing(ending, *words):
-    """The run is frozen as soon as the solution has its first bytes, so that the signal surely comes midway."""
-    command = [tap.BUILD / "weft-ilu", "--device", "cpu", "--block", "2", *words]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while True:
-            process.send_signal(signal.SIGSTOP)
-            assert os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED).si_code == os.CLD_STOPPED
-            is_midway = any(path.stat().st_size for path in Path().glob(".*/*"))
-            if is_midway:
-                process.send_signal(ending)
-            process.send_signal(signal.SIGCONT)
-            if is_midway:
-                break
-    assert process.returncode == -ending
-
-
 def test_a_kill_during_an_output_leaves_the_older_solution():
-    words = ["--grid", "60x60x40", "--tol", "0.9", "-o", write("x.mtx", "older")]
-    stop_while_writing(signal.SIGTERM, *words)
-    assert os.listdir() == ["x.mtx"] and Path("x.mtx").read_text() == "older"
-    stop_while_writing(signal.SIGKILL, *words)
-    assert Path("x.mtx").read_text() == "older"
+    """The signal comes when the new solution is written, and not yet on the disk."""
+    source = '#include <signal.h>\n#include <stdlib.h>\nint fsync(int file) { return raise(atoi(getenv("ENDING"))); }'
+    subprocess.run(["cc", "-shared", "-fPIC", write("kill.c", source), "-o", "kill.so"], check=True)
+    words = ["--grid", "9x9x9", "-o", "x.mtx"]
+    ilu(*words, "--tol", 1e-3)
+    older = Path("x.mtx").read_text()
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        ilu(*words, env={"LD_PRELOAD": os.path.abspath("kill.so"), "ENDING": str(ending.value)}, status=-ending)
+        assert Path("x.mtx").read_text() == older and any(Path().glob(".*/*")) == (ending == signal.SIGKILL)
     ilu(*words)
-    assert os.listdir() == ["x.mtx"] and len(read_vector("x.mtx")) == 2 * 60 * 60 * 40
+    assert not any(Path().glob(".*"))
+    np.testing.assert_allclose(read_vector("x.mtx"), 1, rtol=1e-6)
 
 
 def test_a_kill_during_a_compile_loses_nothing():
