@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import tap
-from geodesics import EXAMPLES, INPUTS, geodesic, read_csv, summary
+from geodesics import EXAMPLES, INPUTS, geodesic, read_csv, summary, without_checksums
 
 
 def on_each_count(command, *words, files, device="cpu", **checks):
@@ -15,7 +15,6 @@ def on_each_count(command, *words, files, device="cpu", **checks):
         document = summary(command, *words, device=device, ranks=ranks, **checks)
         assert len(document["ranks"]) == (ranks or 1)
         found = {name: value for name, value in document.items() if name not in ("ranks", "seconds")}
-        # The comments of a FITS file's checksums hold the time.
         found.update({name: without_checksums(Path(name).read_bytes()) for name in files})
         wanted = wanted or found
         assert [name for name in wanted if found[name] != wanted[name]] == [], (ranks, words)
@@ -23,11 +22,6 @@ def on_each_count(command, *words, files, device="cpu", **checks):
         for name in files:
             Path(name).unlink()
     return documents
-
-
-def without_checksums(data):
-    cards = (data[at : at + 80] for at in range(0, len(data), 80))
-    return [card for card in cards if not card.startswith((b"CHECKSUM=", b"DATASUM ="))]
 
 
 def test_an_image_is_the_same_and_its_hard_corner_is_shared():

@@ -48,6 +48,12 @@ def read_fits(path):
     return tap.need("astropy.io.fits").open(path, memmap=False, lazy_load_hdus=False, checksum=True)
 
 
+def without_checksums(data):
+    """The comments of a FITS file's checksums hold the time."""
+    cards = (data[at : at + 80] for at in range(0, len(data), 80))
+    return [card for card in cards if not card.startswith((b"CHECKSUM=", b"DATASUM ="))]
+
+
 def image(*words, **checks):
     geodesic("image", *words, "-o", "image.fits", **checks)
     return {part.name: part.data for part in read_fits("image.fits")}

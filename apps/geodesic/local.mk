@@ -5,7 +5,7 @@ bin_PROGRAMS += weft-geodesic
 noinst_LTLIBRARIES += apps/geodesic/libgeodesic.la
 TESTS += $(GEODESIC_TESTS)
 if BUILD_ENSEMBLE
-TESTS += t/66-stepper-kernels.py
+TESTS += t/66-stepper-kernels.py t/69-stepper-faults.py
 endif
 endif
 GEODESIC_CPPFLAGS = $(APP_CPPFLAGS) $(GEODESIC_CFLAGS)
@@ -41,4 +41,4 @@ apps/geodesic/embedded.c: $(GEODESIC_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/geodesic && \
 	  $(EMBED) geodesic_kernels $(srcdir)/kernels/geodesic $(GEODESIC_KERNELS:kernels/geodesic/%=%) >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += $(GEODESIC_KERNELS) $(GEODESIC_TESTS) t/66-stepper-kernels.py t/geodesics.py
+EXTRA_DIST += $(GEODESIC_KERNELS) $(GEODESIC_TESTS) t/66-stepper-kernels.py t/69-stepper-faults.py t/geodesics.py
