@@ -284,10 +284,18 @@ def test_compare_is_not_fooled_by_nan():
 
 def test_compare_goes_on_after_a_crash():
     Path("k.weft").write_text("KERNEL(k, OUT(int, y)) { EACH_INDEX(i) y[i + (1L << FAR) - 1] = 1; }\n")
-    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", "--sweep", "FAR=0,44,00", "--json", *CHOICE]
+    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", "--sweep", "FAR=44,0,45,00", "--json", *CHOICE]
     rows = json.loads(weft(*words, status=1, says="k crashed on cpu").stdout)["devices"]
-    assert len(rows) == 3 * len(COMPARED)
-    assert all((row["status"] == "failed") == (row["defines"] == "-DFAR=44") for row in rows), rows
+    assert len(rows) == 4 * len(COMPARED)
+    assert all((row["status"] == "failed") == ("-DFAR=4" in row["defines"]) for row in rows), rows
+
+
+def test_compare_goes_on_after_a_hang():
+    Path("k.weft").write_text("KERNEL(k, INOUT(int, y)) { EACH_INDEX(i) while (atomic_add(y, 0) < GOAL) {} }\n")
+    words = ["compare", "k.weft", "k", "--range", 1, "y=zeros:1", "--device", "cpu", "--json"]
+    weft(*words, "-DGOAL=0")
+    rows = json.loads(weft(*words, "--sweep", "GOAL=1,0", "--timeout", 3, status=1, says="--timeout").stdout)["devices"]
+    assert [(row["defines"], row["status"]) for row in rows] == [("-DGOAL=0", "reference"), ("-DGOAL=1", "failed")]
 
 
 def test_compare_shows_a_device_that_fails():

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "common/benchmark.h"
@@ -26,12 +27,14 @@ typedef struct {
 typedef struct {
   weft_device_info devices[MOST_DEVICES];
   size_t device_count;
-  size_t next; /* the row that is being tried */
+  size_t next;     /* the row that is being tried */
+  bool is_settled; /* the reference has run, or cannot */
 } ledger;
 
 typedef struct {
   job work;
   double tolerance; /* NaN for each type's own */
+  int64_t timeout;  /* seconds for a row, or 0 */
   char *sweep;
   trial reference;          /* the first combination that runs on the CPU */
   const row *reference_row; /* NULL until then */
@@ -93,7 +96,9 @@ static bool try_next(comparison *test) {
   if (!options) return false;
   trial outcome;
   test->work.options = options;
+  alarm((unsigned)test->timeout);
   const bool ran = trial_run(&outcome, &test->work, it->device->spec);
+  alarm(0);
   test->work.options = common;
   free(options);
   if (ran) {
@@ -123,17 +128,14 @@ static bool try_until_failure(void *context) {
   return true;
 }
 
-/* This process keeps the reference, and loads no driver. All else runs where a crash costs one row. */
-static bool try_all(comparison *test) {
-  size_t *next = &test->shared->next;
-  while (!test->reference_row)
-    if (*next == test->count || test->rows[*next].device != test->rows->device || !try_next(test)) return false;
-  while (*next < test->count) {
-    if (isolate(try_until_failure, test) || *next == test->count) continue;
-    test->rows[*next].result = FAILED;
-    note_failure(&test->rows[(*next)++], "its process crashed or gave up");
-  }
-  return true;
+static bool is_cpu_next(const comparison *test) {
+  return test->shared->next < test->count && test->rows[test->shared->next].device == test->rows->device;
+}
+
+static void note_ending(comparison *test, child_ending end) {
+  row *it = &test->rows[test->shared->next++];
+  it->result = FAILED;
+  note_failure(it, end == CHILD_TIMED_OUT ? "it was stopped at the --timeout" : "its process crashed or gave up");
 }
 
 /* By device, and within each the right ones first, the fastest at the top. */
@@ -208,7 +210,7 @@ static bool list_rows(comparison *test) {
   const size_t combinations = weft_sweep(test->sweep, 0, NULL, 0);
   if (!combinations) usage_error("%s", weft_error());
   if (!(test->shared = shared_allocate(sizeof *test->shared))) return false;
-  if (!isolate(choose_devices, test)) return complain("the devices could not be listed");
+  if (isolate(choose_devices, test) != CHILD_SUCCEEDED) return complain("the devices could not be listed");
   test->count = test->shared->device_count * combinations;
   if (!(test->rows = shared_allocate(test->count * sizeof *test->rows))) return false;
   for (size_t i = 0; i < test->count; i++) {
@@ -227,6 +229,32 @@ static bool conclude(comparison *test) {
   for (size_t i = 0; i < test->count; i++) all_agree &= test->rows[i].result <= AGREES;
   qsort(test->rows, test->count, sizeof *test->rows, by_rank);
   return print_rows(test, all_agree) && job_save(&test->work, test->reference.results) && all_agree;
+}
+
+/* This process keeps the reference, and loads no driver. All later rows run where a crash costs only one. */
+static bool lead(void *context) {
+  comparison *test = context;
+  bool done = true;
+  while (done && !test->reference_row) done = is_cpu_next(test) && try_next(test);
+  test->shared->is_settled = true;
+  while (done && test->shared->next < test->count) {
+    const child_ending end = isolate(try_until_failure, test);
+    if (end != CHILD_SUCCEEDED && test->shared->next < test->count) note_ending(test, end);
+  }
+  done = done && conclude(test);
+  trial_free(&test->reference, &test->work);
+  return finish(done) == EXIT_DONE;
+}
+
+/* If the CPU's first combinations crash, the next one becomes the reference. */
+static bool find_leader(comparison *test) {
+  while (is_cpu_next(test)) {
+    const child_ending end = isolate(lead, test);
+    if (test->shared->is_settled)
+      return end == CHILD_KILLED ? complain("the comparison was killed") : end == CHILD_SUCCEEDED;
+    note_ending(test, end);
+  }
+  return false;
 }
 
 static char *join(const text_list *words) {
@@ -250,17 +278,18 @@ int compare_command(int argc, char **argv) {
            "the difference allowed, as a part of a buffer's largest value (default 1e-5 in f32, "
            "1e-12 in f64, 0 for integers)",
            .real = &test.tolerance, .max = INFINITY},
+          {"timeout", "S", "fail a device or a combination that takes longer, compiling included",
+           .integer = &test.timeout, .min = 1, .max = 1e9},
           {"sweep", "NAME=A,B...",
            "try each of these values of a define, in every combination with other sweeps, and rank them",
            .texts = &sweeps},
           {0}}};
   const bool agreed = job_parse(&test.work, command, REPEAT_AS_FITS, argc, argv) && (test.sweep = join(&sweeps)) &&
-                      list_rows(&test) && try_all(&test) && conclude(&test);
+                      list_rows(&test) && find_leader(&test);
   shared_free(test.rows, test.count * sizeof *test.rows);
   shared_free(test.shared, sizeof *test.shared);
   free(test.sweep);
   free(sweeps.items);
-  trial_free(&test.reference, &test.work);
   job_free(&test.work);
   return finish(agreed);
 }

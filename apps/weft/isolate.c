@@ -21,16 +21,21 @@ void shared_free(void *memory, size_t bytes) {
   if (memory) munmap(memory, bytes);
 }
 
-bool isolate(bool (*work)(void *context), void *context) {
+child_ending isolate(bool (*work)(void *context), void *context) {
   fflush(stdout);
   const pid_t child = fork();
-  if (child < 0) return complain("cannot start a process: %s", strerror(errno));
+  if (child < 0) {
+    report_failure("cannot start a process: %s", strerror(errno));
+    return CHILD_FAILED;
+  }
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const bool done = work(context);
     fflush(stdout);
     _exit(done ? EXIT_DONE : EXIT_FAILED);
   }
-  int status;
-  return waitpid(child, &status, 0) == child && status == 0;
+  int status = W_EXITCODE(EXIT_FAILED, 0);
+  waitpid(child, &status, 0);
+  if (WIFSIGNALED(status)) return WTERMSIG(status) == SIGALRM ? CHILD_TIMED_OUT : CHILD_KILLED;
+  return status == 0 ? CHILD_SUCCEEDED : CHILD_FAILED;
 }

@@ -9,7 +9,9 @@
 void *shared_allocate(size_t bytes);
 void shared_free(void *memory, size_t bytes);
 
-/* Waits for the child, and tells whether `work` returned true there. */
-bool isolate(bool (*work)(void *context), void *context);
+typedef enum { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_KILLED, CHILD_TIMED_OUT } child_ending;
+
+/* Waits for the child, and tells whether `work` returned true there, or a signal or an alarm ended it. */
+child_ending isolate(bool (*work)(void *context), void *context);
 
 #endif
