@@ -28,7 +28,7 @@ static weft_status fill_report(const weft_target *target, weft_source *source, w
   WEFT_TRY(weft_read_signatures(binary, &full->kernels, &report->kernel_count));
   if (!(report->kernels = weft_allocate(report->kernel_count, sizeof *report->kernels))) return WEFT_NO_MEMORY;
   for (size_t i = 0; i < report->kernel_count; i++)
-    report->kernels[i] = (weft_kernel_report){full->kernels[i].signature, -1, -1, -1, -1, 0};
+    report->kernels[i] = (weft_kernel_report){full->kernels[i].signature, -1, -1, -1, -1, 0, NULL};
   WEFT_TRY(target->backend->report(target, source, binary, full->kernels, report));
   report->code = binary->bytes;
   report->code_bytes = binary->code_size;
@@ -58,6 +58,7 @@ weft_report *weft_compile(const char *name, const char *path, const char *option
 void weft_report_destroy(weft_report *report) {
   if (!report) return;
   weft_free_signatures(((full_report *)report)->kernels, report->kernel_count);
+  for (size_t i = 0; report->kernels && i < report->kernel_count; i++) free((void *)report->kernels[i].promotion_file);
   for (size_t i = 0; i < report->phase_count; i++) {
     free((void *)report->phases[i].file);
     free((void *)report->phases[i].reason);

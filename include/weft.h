@@ -219,7 +219,8 @@ typedef struct {
   weft_signature signature;
   int registers, spill_bytes, stack_bytes; /* for each item on a GPU, for a group on the CPU; -1 if unknown */
   int occupancy;                           /* the percentage of a GPU's waves that can be resident; -1 if unknown */
-  int promotion_line; /* for the CPU and GCC: the first line of its body that turns a float into a double, or 0 */
+  int promotion_line; /* for the CPU and GCC: a line where it or a helper converts to double, or 0 */
+  const char *promotion_file;
 } weft_kernel_report;
 
 typedef struct {

@@ -49,6 +49,20 @@ def test_f64_is_pointed_out_only_among_f32_parameters():
     assert lines == [2, None, None, None]
 
 
+def test_f64_is_found_wherever_it_hides():
+    Path("helpers.weft").write_text("FUNCTION float twice(float x) {\n  return x * 2.1;\n}\n")
+    values = ["twice(x[i])", "pow(x[i], 3)", "sin(M_PI * i)", "(double)x[i] * x[i] + 1", "x[i] > 0.5 ? 1.0 : 0.0"]
+    kernels = [
+        f"KERNEL(k{i}, IN(float, x), OUT(float, y)) {{ EACH_INDEX(i) y[i] = {it}; }}" for i, it in enumerate(values)
+    ]
+    name = 'a:1 "é?".weft'
+    Path(name).write_text("\n".join(['#include "helpers.weft"', *kernels, ""]))
+    got = json.loads(tap.run("weft", "compile", name, "--json", env={"WEFT_CC": "gcc"}).stdout)
+    places = [(it["f64_file"], it["f64_line"]) for it in got["kernels"]]
+    assert places == [("helpers.weft", 2), (name, 3), (name, 4), (name, 5), (None, None)], places
+    assert [(it["file"], it["line"]) for it in got["phases"]] == [(name, line) for line in range(2, 7)], got
+
+
 def check_occupancy(target, greedy):
     tap.need_compiler(target)
     first, again = (report("--json", "--target", target, env={"WEFT_CC": "gcc"}) for _ in range(2))

@@ -8,20 +8,49 @@
 #include "external.h"
 #include "source.h"
 
+/* ---- f64 among f32 ---- */
+
+static bool takes_only_f32(const weft_signature *signature) {
+  bool any = false;
+  for (const weft_parameter *it = signature->parameters; it < signature->parameters + signature->count; it++) {
+    if (it->type >= WEFT_F64) return false;
+    any |= it->type == WEFT_F32;
+  }
+  return any;
+}
+
+static bool any_takes_only_f32(const weft_report *report) {
+  for (size_t i = 0; i < report->kernel_count; i++)
+    if (takes_only_f32(&report->kernels[i].signature)) return true;
+  return false;
+}
+
+/* The kernel in the CPU's report, if it has a promotion that is worth a word; or NULL. */
+static const weft_kernel_report *find_promotion(const weft_report *on_cpu, const weft_kernel_report *kernel) {
+  for (size_t i = 0; on_cpu && takes_only_f32(&kernel->signature) && i < on_cpu->kernel_count; i++) {
+    const weft_kernel_report *it = &on_cpu->kernels[i];
+    if (it->promotion_line && strcmp(it->signature.name, kernel->signature.name) == 0) return it;
+  }
+  return NULL;
+}
+
+/* ---- Reports ---- */
+
 static json_t *figure_json(int figure) { return figure < 0 ? json_null() : json_integer(figure); }
 
-static json_t *report_json(const char *target, const weft_report *report) {
+static json_t *report_json(const char *target, const weft_report *report, const weft_report *on_cpu) {
   json_t *kernels = json_array(), *phases = json_array();
   for (size_t i = 0; i < report->kernel_count; i++) {
-    const weft_kernel_report *kernel = &report->kernels[i];
+    const weft_kernel_report *kernel = &report->kernels[i], *widened = find_promotion(on_cpu, kernel);
     const int *group = kernel->signature.group;
     json_array_append_new(
-        kernels, json_pack("{s:s s:o s:I s:o s:o s:o s:o s:o}", "name", kernel->signature.name, "group",
+        kernels, json_pack("{s:s s:o s:I s:o s:o s:o s:o s:o s:o}", "name", kernel->signature.name, "group",
                            group[0] ? json_pack("[iii]", group[0], group[1], group[2]) : json_null(), "shared_bytes",
                            (json_int_t)kernel->signature.shared_bytes, "registers", figure_json(kernel->registers),
                            "spill_bytes", figure_json(kernel->spill_bytes), "stack_bytes",
                            figure_json(kernel->stack_bytes), "occupancy_percent", figure_json(kernel->occupancy),
-                           "f64_line", figure_json(kernel->promotion_line ? kernel->promotion_line : -1)));
+                           "f64_line", figure_json(widened ? widened->promotion_line : -1), "f64_file",
+                           json_from_text(widened ? widened->promotion_file : NULL)));
   }
   for (size_t i = 0; i < report->phase_count; i++) {
     const weft_phase_report *phase = &report->phases[i];
@@ -38,7 +67,7 @@ static void print_figure(int figure) {
     printf(" %10d", figure);
 }
 
-static bool print_report(const weft_report *report) {
+static bool print_report(const weft_report *report, const weft_report *on_cpu) {
   int width = (int)strlen("kernel");
   for (size_t i = 0; i < report->kernel_count; i++) {
     const int length = (int)strlen(report->kernels[i].signature.name);
@@ -67,34 +96,13 @@ static bool print_report(const weft_report *report) {
   for (const weft_phase_report *phase = report->phases; phase < report->phases + report->phase_count; phase++)
     printf("%s:%d: %s%s%s\n", phase->file, phase->line, phase->simd ? "SIMD" : "scalar", phase->reason ? ": " : "",
            phase->reason ? phase->reason : "");
-  for (const weft_kernel_report *kernel = report->kernels; kernel < report->kernels + report->kernel_count; kernel++)
-    if (kernel->promotion_line)
-      printf("\n%s takes only f32, but line %d computes in f64: write 0.5F for 0.5\n", kernel->signature.name,
-             kernel->promotion_line);
+  for (size_t i = 0; i < report->kernel_count; i++) {
+    const weft_kernel_report *it = find_promotion(on_cpu, &report->kernels[i]);
+    if (it)
+      printf("\n%s:%d: %s takes only f32, but computes in f64 here; is an F missing, as in 0.5F or pow(x, 3.0F)?\n",
+             it->promotion_file, it->promotion_line, it->signature.name);
+  }
   return true;
-}
-
-static bool takes_only_f32(const weft_signature *signature) {
-  bool any = false;
-  for (const weft_parameter *it = signature->parameters; it < signature->parameters + signature->count; it++) {
-    if (it->type >= WEFT_F64) return false;
-    any |= it->type == WEFT_F32;
-  }
-  return any;
-}
-
-/* Only the CPU's compiler tells of promotions, so it is asked for a GPU's report too, if it can compile the file. */
-static void find_promotions(weft_report *report, const char *target, const char *path, const char *options) {
-  bool any = false;
-  for (size_t i = 0; i < report->kernel_count; i++) any |= takes_only_f32(&report->kernels[i].signature);
-  weft_report *on_cpu = any && strcmp(target, "cpu") != 0 ? weft_compile("cpu", path, options) : NULL;
-  for (weft_kernel_report *kernel = report->kernels; kernel < report->kernels + report->kernel_count; kernel++) {
-    for (size_t i = 0; on_cpu && i < on_cpu->kernel_count; i++)
-      if (strcmp(on_cpu->kernels[i].signature.name, kernel->signature.name) == 0)
-        kernel->promotion_line = on_cpu->kernels[i].promotion_line;
-    if (!takes_only_f32(&kernel->signature)) kernel->promotion_line = 0;
-  }
-  weft_report_destroy(on_cpu);
 }
 
 static bool print_assembly(const weft_report *report) {
@@ -107,7 +115,7 @@ static bool print_assembly(const weft_report *report) {
   for (char *rest = command; rest && count < COUNT_OF(words) - 2;) words[count++] = strsep(&rest, " ");
   words[count] = code.path;
   const bool done = run_external("--assembly", words, stdout);
-  fclose(code.stream);
+  nameless_close(&code);
   return done;
 }
 
@@ -136,11 +144,14 @@ int compile_command(int argc, char **argv) {
   char *compiler_options = source_finish(&source);
   if (!compiler_options) return finish(false);
   weft_report *report = weft_compile(target, line.operands[0], compiler_options);
-  if (report && !assembly) find_promotions(report, target, line.operands[0], compiler_options);
+  /* Only the CPU's compiler tells of promotions, so it is asked for a GPU's report too, if it can compile the file. */
+  const bool asks_cpu = report && !assembly && strcmp(target, "cpu") != 0 && any_takes_only_f32(report);
+  weft_report *on_cpu = asks_cpu ? weft_compile("cpu", line.operands[0], compiler_options) : report;
   const bool done = !report     ? complain_weft()
                     : assembly  ? print_assembly(report)
-                    : line.json ? print_json(report_json(target, report))
-                                : print_report(report);
+                    : line.json ? print_json(report_json(target, report, on_cpu))
+                                : print_report(report, on_cpu);
+  if (asks_cpu) weft_report_destroy(on_cpu);
   weft_report_destroy(report);
   free(compiler_options);
   return finish(done);

@@ -21,6 +21,10 @@ bool nameless_open(nameless_file *file, const void *bytes, size_t size) {
   return false;
 }
 
+void nameless_close(nameless_file *file) {
+  if (file->stream) fclose(file->stream);
+}
+
 bool read_to_end(FILE *stream) { return feof(stream) || complain("there is no memory left"); }
 
 pid_t start_external(const char *purpose, const char *const *words, int input, FILE *output, FILE *errors) {

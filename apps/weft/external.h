@@ -12,8 +12,9 @@ typedef struct {
   char path[32];
 } nameless_file;
 
-/* Holds the bytes at first. The caller closes the stream. */
+/* Holds the bytes at first. One that failed to open, or is zeros, may be closed too. */
 bool nameless_open(nameless_file *file, const void *bytes, size_t size);
+void nameless_close(nameless_file *file);
 
 /* After getline has failed on one: complains unless that was its end. */
 bool read_to_end(FILE *stream);

@@ -215,7 +215,8 @@ static weft_status run_compiler(const workshop *shop, const weft_target *target,
                                             "-Rpass-analysis=loop-vectorize", "-gline-tables-only",
                                             "-fdebug-compilation-dir=/", NULL});
   if (source->for_report && !is_clang)
-    next = add_words(next, (const char *[]){"-fopt-info-vec-optimized-missed-internals", "-Wdouble-promotion", NULL});
+    next = add_words(
+        next, (const char *[]){"-fopt-info-vec-optimized-missed-internals", "-fdump-tree-pre-lineno=stderr", NULL});
   if (strstr(target->defines, CPU_DEBUGGING)) next = add_words(next, (const char *[]){"-O0", "-g", NULL});
   char dump[PATH_MAX + 32];
   snprintf(dump, sizeof dump, "-fdump-tree-vect-details=%s", shop->dump);

@@ -1,4 +1,5 @@
-/* Reads from the compiler's log which phases became SIMD, why others did not, and where floats become doubles. */
+/* Reads from the compiler's log which phases became SIMD, why others did not, and where doubles are made. */
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,12 +21,23 @@ static const char *reason_in(const char *line) {
   return after_in_line(line, "not vectorized: ");
 }
 
+/* The name in a #line is a string of C, whose escapes are a letter or three octal digits. */
+static void unescape(char name[PATH_MAX], const weft_lines *at) {
+  const char *from = at->file, *end = from + at->file_length;
+  for (char *to = name; from < end && to < name + PATH_MAX - 1; to++) {
+    const bool is_octal = *from == '\\' && isdigit((unsigned char)*++from);
+    *to = is_octal ? (char)((from[0] - '0') * 64 + (from[1] - '0') * 8 + from[2] - '0') : *from;
+    from += is_octal ? 3 : 1;
+  }
+}
+
 /* Adds a phase if the log has a verdict on its line, which leaves out those that no kernel uses. The reasons come
  * before a verdict. GCC starts that with its place; Clang may give the place in a later note, since it doubts a #line.
  */
 static weft_status report_phase(const char *log, const weft_lines *phase, weft_report *report) {
-  char place[PATH_MAX + 32];
-  snprintf(place, sizeof place, "%.*s:%d:", phase->file_length, phase->file, phase->line);
+  char file[PATH_MAX] = "", place[PATH_MAX + 32];
+  unescape(file, phase);
+  snprintf(place, sizeof place, "%s:%d:", file, phase->line);
   bool compiled = false, simd = false, succeeded = false, awaits_place = false;
   const char *reason = NULL, *pending = NULL, *given = NULL;
   for (const char *line = log; *line; line = next_line(line)) {
@@ -49,7 +61,7 @@ static weft_status report_phase(const char *log, const weft_lines *phase, weft_r
   weft_phase_report *phases = reallocarray(report->phases, report->phase_count + 1, sizeof *phases);
   if (!phases) return weft_out_of_memory();
   weft_phase_report *added = &(report->phases = phases)[report->phase_count++];
-  *added = (weft_phase_report){weft_format("%.*s", phase->file_length, phase->file), phase->line, simd, NULL};
+  *added = (weft_phase_report){weft_format("%s", file), phase->line, simd, NULL};
   if (reason && !simd) {
     const char *option = after_in_line(reason, " [-Rpass");
     added->reason =
@@ -58,18 +70,30 @@ static weft_status report_phase(const char *log, const weft_lines *phase, weft_r
   return added->file ? WEFT_OK : WEFT_NO_MEMORY;
 }
 
-/* The warnings of a function follow a line that names it. */
-static int promotion_line(const char *log, const weft_kernel *kernel) {
-  char heading[512];
-  snprintf(heading, sizeof heading, "In function 'body_%s':\n", kernel->symbol);
-  const char *at = strstr(log, heading);
-  for (; at && *(at = next_line(at)) && !after_in_line(at, "In function '");) {
-    const char *end = after_in_line(at, ": warning: ");
-    if (!end || !after_in_line(at, "[-Wdouble-promotion]") || after_in_line(at, "passing argument")) continue;
-    for (int colons = 0; end > at && colons < 4;) colons += *--end == ':';
-    return (int)strtol(end + 1, NULL, 10);
+/* The first colon of the line that two numbers follow, or NULL. */
+static const char *place_end(const char *at) {
+  for (; *at && *at != '\n'; at++) {
+    const size_t digits = *at == ':' ? strspn(at + 1, "0123456789") : 0;
+    if (digits && at[1 + digits] == ':' && isdigit((unsigned char)at[2 + digits])) return at;
   }
-  return 0;
+  return NULL;
+}
+
+/* GCC's dump has the kernel with its helpers inlined and needless conversions gone, as "[file:line:column] statement".
+ * What comes from the dialect gets the last place seen outside it. */
+static weft_status find_promotion(const char *log, const weft_kernel *kernel, weft_kernel_report *report) {
+  char heading[512];
+  snprintf(heading, sizeof heading, ";; Function run_%s ", kernel->symbol);
+  const char *file = NULL, *end = NULL;
+  for (const char *at = strstr(log, heading); at && *(at = next_line(at)) && *at != '}';) {
+    const char *close = strncmp(at, "  [", 3) == 0 ? place_end(at) : NULL;
+    if (close && !after_in_line(at, "  [backends/cpu/") && !after_in_line(at, "  [include/dialect/"))
+      file = at + 3, end = close;
+    if (!file || !after_in_line(at, " = (double) ")) continue;
+    report->promotion_line = (int)strtol(end + 1, NULL, 10);
+    return (report->promotion_file = weft_format("%.*s", (int)(end - file), file)) ? WEFT_OK : WEFT_NO_MEMORY;
+  }
+  return WEFT_OK;
 }
 
 weft_status weft_cpu_report(const weft_target *target, const weft_source *source, const weft_binary *binary,
@@ -79,7 +103,7 @@ weft_status weft_cpu_report(const weft_target *target, const weft_source *source
   report->disassembler = "objdump -d --no-show-raw-insn";
   for (size_t i = 0; i < report->kernel_count; i++) {
     report->kernels[i].stack_bytes = (int)WEFT_MIN_OF(weft_cpu_stack_bytes(binary, &kernels[i]), INT_MAX);
-    report->kernels[i].promotion_line = promotion_line(log, &kernels[i]);
+    WEFT_TRY(find_promotion(log, &kernels[i], &report->kernels[i]));
   }
   for (weft_lines at = {.next = source->text, .file = ""}; weft_next_line(&at);)
     if (after_in_line(at.text, "EACH_ITEM") || after_in_line(at.text, "EACH_INDEX") ||
