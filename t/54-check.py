@@ -7,7 +7,11 @@ from pathlib import Path
 import tap
 from kernel_files import variants
 
-HEAD = "KERNEL(k, GROUP(8), IN(float, x), OUT(float, y), SHARED(float, s, 9)) {\n"
+HEAD = (
+    "FUNCTION void bump(float *p) { p[0] += 1; } FUNCTION void put(GLOBAL float *p) { *p = 1; } "
+    "FUNCTION float peek(float *p) { return *p; } "
+    "KERNEL(k, GROUP(8), IN(float, x), OUT(float, y), SHARED(float, s, 9)) {\n"
+)
 
 
 def need_tools():
@@ -82,12 +86,18 @@ def test_a_division_with_its_remainder_hides_nothing():
 
 def test_a_store_outside_a_phase():
     check("", "y[group_id(0)] = 1;", "a store outside a phase")
+    check("", "(y + 1)[group_id(0)] = 1;", "a store outside a phase")
+    check("", "put(&y[group_id(0)]);", "a store outside a phase")
 
 
 def test_a_phase_that_changes_the_groups_variables():
     check("float sum = 0;", "EACH_INDEX(i) sum += x[i];", "a variable of the group's")
     check("int counts[2] = {0, 0};", "EACH_INDEX(i) counts[i % 2]++;", "a variable of the group's")
     check("struct { int n; } tally = {0};", "EACH_ITEM tally.n = 1;", "a variable of the group's")
+    check("struct { int n[2][2]; } tally = {0};", "EACH_ITEM tally.n[1][0] = 1;", "a variable of the group's")
+    check("int mine[8];", "EACH_ITEM mine[local_id(0)] = 1;", "a variable of the group's")
+    check("float sum = 0;", "EACH_ITEM bump(&sum);", "a variable of the group's")
+    check("float sum = 0; bump(&sum); PRIVATE(float, v);", "EACH_ITEM { MY(v) = peek(&sum); bump(&MY(v)); }", "")
 
 
 def test_waiting_inside_a_phase():

@@ -35,10 +35,11 @@ static bool print_findings(const findings *found, bool as_json) {
 static const command_spec COMMAND = {
     .operands = "FILE [KERNEL --range X[xY[xZ]] NAME=VALUE...]",
     .least = 1,
-    .most = 1,
+    .most = -1,
     .summary = "Looks for unportable code in a file and, given a kernel as for 'weft run', for bad indices and races.",
     .details =
-        "With --program the operands, after --, are a command, and all the kernels that it launches are watched.",
+        "With a KERNEL it takes the options of 'weft run'. With --program the operands, after --, are a command, and\n"
+        "all the kernels that it launches are watched; --optimise makes that faster, but can hide a fault.",
     .example = "weft check saxpy.weft saxpy --range 100 a=2 x=random:100 y=zeros:100\n"
                "weft check --program -- weft-spin --bench tiny"};
 
@@ -55,7 +56,6 @@ static void refuse_device(const command_line *line) {
 static bool check_program(findings *found, command_line *line, int argc, char **argv) {
   command_spec command = COMMAND;
   command.operands = "--program -- COMMAND [ARGUMENT...]";
-  command.most = -1;
   bool optimises = false;
   command.options = (option_spec[]){
       {"program", NULL, "watch a command's kernels", .flag = &(bool){false}},
@@ -72,6 +72,7 @@ static bool check_source(findings *found, command_line *line, int argc, char **a
   command.options = source_table(&source);
   *line = parse_command(&command, argc, argv);
   refuse_device(line);
+  if (line->operand_count > 1) usage_error("a kernel needs its --range, and files are checked one at a time");
   char *options = source_finish(&source);
   const bool done = options && inspect_source(found, line->operands[0], options);
   free(options);

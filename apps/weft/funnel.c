@@ -42,7 +42,7 @@ bool funnel_open(funnel *it) {
 
 void funnel_close(funnel *it) {
   close(it->pipe);
-  fclose(it->kept.stream);
+  nameless_close(&it->kept);
 }
 
 bool funnel_run(funnel *it, const char *purpose, const char *const *words) {

@@ -162,7 +162,7 @@ bool simulate(findings *found, job *work) {
   if (outcome.error) report_failure("%s", outcome.error);
   const bool done = take_log(found, log.stream) && ran && job_save(work, outcome.results);
   trial_free(&outcome, work);
-  fclose(log.stream);
+  nameless_close(&log);
   return done;
 }
 

@@ -84,7 +84,7 @@ bool company_run(member *members, size_t count, double timeout) {
 void company_free(member *members, size_t count) {
   for (member *it = members; it < members + count; it++) {
     if (it->process) stop(it);
-    if (it->output.stream) fclose(it->output.stream);
-    if (it->errors.stream) fclose(it->errors.stream);
+    nameless_close(&it->output);
+    nameless_close(&it->errors);
   }
 }
