@@ -33,10 +33,11 @@ apps/weft/embedded.c: $(BENCH_KERNELS) build-aux/weft-embed
 	$(AM_V_GEN)$(MKDIR_P) apps/weft && \
 	  $(EMBED) bench_kernels $(srcdir)/kernels/bench $(BENCH_KERNELS:kernels/bench/%=%) >$@.tmp && mv $@.tmp $@
 
+TOOL_TESTS = t/52-tool.py t/53-tuning.py t/54-check.py t/55-bench.py t/56-simulated.py t/57-charts.py t/58-tool-faults.py
 if BUILD_TOOL
-TESTS += t/52-tool.py t/53-tuning.py t/54-check.py t/55-bench.py t/56-simulated.py t/57-charts.py
+TESTS += $(TOOL_TESTS)
 endif
-EXTRA_DIST += $(BENCH_KERNELS) t/52-tool.py t/53-tuning.py t/54-check.py t/55-bench.py t/56-simulated.py t/57-charts.py t/52-tool.weft
+EXTRA_DIST += $(BENCH_KERNELS) $(TOOL_TESTS) t/52-tool.weft
 
 if BUILD_TOOL
 check_PROGRAMS += t/bench-driver

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const option_spec *source_table(source_options *source) {
   *source = (source_options){
@@ -12,32 +13,30 @@ const option_spec *source_table(source_options *source) {
   return source->table;
 }
 
-/* Quotes each item, so that it stays one word whatever it holds. */
-static void write_words(FILE *stream, const char *prefix, const text_list *list) {
+static const char QUOTE[] = "'\"'\"'", FAST_MATH[] = " --fast-math";
+
+static size_t most_bytes(const text_list *list) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < list->count; i++) bytes += strlen(" -D''") + strlen(QUOTE) * strlen(list->items[i]);
+  return bytes;
+}
+
+/* Quotes each item, so that it stays one word whatever it holds. Gives the new end. */
+static char *write_words(char *end, const char *prefix, const text_list *list) {
   for (size_t i = 0; i < list->count; i++) {
-    fprintf(stream, " %s'", prefix);
-    for (const char *c = list->items[i]; *c; c++) {
-      if (*c == '\'')
-        fputs("'\"'\"'", stream);
-      else
-        fputc(*c, stream);
-    }
-    fputc('\'', stream);
+    end += sprintf(end, " %s'", prefix);
+    for (const char *c = list->items[i]; *c; c++) end = stpcpy(end, *c == '\'' ? QUOTE : (char[]){*c, 0});
+    *end++ = '\'';
   }
+  return end;
 }
 
 char *source_finish(source_options *source) {
-  char *text = NULL;
-  size_t size;
-  FILE *stream = open_memstream(&text, &size);
-  if (stream) {
-    write_words(stream, "-D", &source->defines);
-    write_words(stream, "-I", &source->folders);
-    if (source->fast_math) fputs(" --fast-math", stream);
-    fclose(stream);
-  }
+  char *text = allocate(most_bytes(&source->defines) + most_bytes(&source->folders) + sizeof FAST_MATH, 1);
+  if (text)
+    stpcpy(write_words(write_words(text, "-D", &source->defines), "-I", &source->folders),
+           source->fast_math ? FAST_MATH : "");
   free(source->defines.items);
   free(source->folders.items);
-  if (!text) notify("there is no memory left");
   return text;
 }

@@ -77,16 +77,19 @@ static weft_hash read_processor(weft_device_info *info) {
   static const char *const keys[] = {"model", "vendor_id", "cpu family", "flags", "Features", "CPU ", "cpu\t", "isa"};
   weft_hash digest = {{getauxval(AT_HWCAP) >> 32, getauxval(AT_HWCAP2)}};
   snprintf(info->name, sizeof info->name, "CPU");
-  FILE *file = fopen("/proc/cpuinfo", "re");
-  char *line = NULL;
-  size_t room = 0;
-  while (file && getline(&line, &room, file) > 1) {
+  /* Nothing is allocated, so a lack of memory cannot change the digest. */
+  char text[16384] = "";
+  const int file = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+  size_t size = 0;
+  for (ssize_t got; !memmem(text, size, "\n\n", 2) && (got = read(file, text + size, sizeof text - 1 - size)) > 0;)
+    size += (size_t)got;
+  if (file >= 0) close(file);
+  for (const char *line = text, *end; (end = strchr(line, '\n')) && end > line; line = end + 1) {
     for (size_t i = 0; i < WEFT_LENGTH(keys); i++)
-      if (strncmp(line, keys[i], strlen(keys[i])) == 0) digest = weft_hash_bytes(digest, line, strlen(line));
+      if (strncmp(line, keys[i], strlen(keys[i])) == 0)
+        digest = weft_hash_bytes(digest, line, (size_t)(end + 1 - line));
     sscanf(line, "model name : %255[^\n]", info->name);
   }
-  free(line);
-  if (file) fclose(file);
   return digest;
 }
 

@@ -81,15 +81,19 @@ static void parse(request *asked, int argc, char **argv) {
   check_request(asked);
 }
 
-static void write_json(const sheet *all, FILE *stream) {
+static bool save_json(const sheet *all, const char *path) {
+  if (!path) return true;
   json_t *document = sheet_json(all);
-  json_dumpf(document, stream, JSON_INDENT(1));
-  fputc('\n', stream);
+  char *text = json_is_whole(document) ? json_dumps(document, JSON_INDENT(1)) : NULL;
+  output *file = json_is_whole(text ? document : NULL) ? output_open(path) : NULL;
+  if (file) fprintf(output_stream(file), "%s\n", text);
+  free(text);
   json_decref(document);
+  return output_commit(file);
 }
 
 static bool save(const sheet *all, const char *path, void (*write)(const sheet *, FILE *)) {
-  output *file = path ? output_open(path) : NULL;
+  output *file = path && !memory_ran_short() ? output_open(path) : NULL;
   if (file) write(all, output_stream(file));
   return !path || output_commit(file);
 }
@@ -124,7 +128,7 @@ int bench_command(int argc, char **argv) {
     done = complain("stopped, and no file was written");
   }
   if (done) {
-    done = save(&all, asked.json, write_json);
+    done = save_json(&all, asked.json);
     done &= save(&all, asked.html, sheet_write_html);
     done &= save(&all, asked.csv, sheet_write_csv);
     done &= show(&asked, &all, &earlier);

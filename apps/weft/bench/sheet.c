@@ -17,7 +17,7 @@ static bool same(const char *a, const char *b) { return strcmp(a, b) == 0; }
 /* "" if there is none. Control characters, which could drive a terminal, become spaces. */
 static const char *text_at(json_t *object, const char *key) {
   json_t *value = json_object_get(object, key);
-  char *plain = json_is_string(value) ? strdup(json_string_value(value)) : NULL;
+  char *plain = json_is_string(value) ? format_text("%s", json_string_value(value)) : NULL;
   if (!plain) return "";
   for (unsigned char *c = (unsigned char *)plain; *c; c++) {
     if (c[0] == 0xc2 && c[1] < 0xa0) c[0] = c[1] = ' ';
