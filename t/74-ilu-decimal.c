@@ -1,6 +1,6 @@
 /* The fast reader of numbers gives strtod's bits. */
+#include "common/decimal.h"
 #include "harness.h"
-#include "ilu/decimal.h"
 
 static void check_text(const char *text) {
   double got;

@@ -17,6 +17,7 @@ apps_common_libcommon_la_CPPFLAGS = $(APP_CPPFLAGS) $(JANSSON_CFLAGS) $(LIBPNG_C
 apps_common_libcommon_la_SOURCES = \
   apps/common/benchmark.c apps/common/benchmark.h \
   apps/common/dealing.c apps/common/dealing.h \
+  apps/common/decimal.c apps/common/decimal.h \
   apps/common/halo.c apps/common/halo.h \
   apps/common/interrupt.c apps/common/interrupt.h \
   apps/common/json.c apps/common/json.h \

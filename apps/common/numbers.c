@@ -9,13 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "decimal.h"
+
 static bool looks_decimal(const char *text) { return *text && text[strspn(text, "0123456789+-.eE")] == '\0'; }
 
 bool parse_real(const char *text, double *value) {
-  if (!looks_decimal(text)) return false;
-  char *end;
-  const double number = strtod(text, &end);
-  if (*end || !isfinite(number)) return false;
+  double number;
+  const char *end = scan_decimal(text, &number);
+  if (!end || *end || !looks_decimal(text)) return false;
   *value = number;
   return true;
 }

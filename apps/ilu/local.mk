@@ -35,7 +35,6 @@ noinst_LTLIBRARIES += apps/ilu/libmatrices.la
 endif
 apps_ilu_libmatrices_la_CPPFLAGS = $(APP_CPPFLAGS) $(ILU_CFLAGS)
 apps_ilu_libmatrices_la_SOURCES = \
-  apps/ilu/decimal.c apps/ilu/decimal.h \
   apps/ilu/files.c apps/ilu/files.h \
   apps/ilu/grid.c apps/ilu/grid.h \
   apps/ilu/market.c apps/ilu/market.h \
@@ -76,7 +75,7 @@ t_70_ilu_factors_LDADD = $(ILU_TEST_LDADD)
 t_71_ilu_solvers_CPPFLAGS = $(APP_CPPFLAGS)
 t_71_ilu_solvers_LDADD = $(ILU_TEST_LDADD)
 t_74_ilu_decimal_CPPFLAGS = $(APP_CPPFLAGS)
-t_74_ilu_decimal_LDADD = apps/ilu/libmatrices.la $(LDADD)
+t_74_ilu_decimal_LDADD = apps/common/libcommon.la $(LDADD)
 t_75_ilu_peers_CPPFLAGS = $(APP_CPPFLAGS)
 t_75_ilu_peers_LDADD = $(ILU_TEST_LDADD)
 t_78_ilu_patterns_CPPFLAGS = $(APP_CPPFLAGS)
@@ -84,7 +83,7 @@ t_78_ilu_patterns_LDADD = $(ILU_TEST_LDADD)
 t_79_ilu_failures_CPPFLAGS = $(APP_CPPFLAGS)
 t_79_ilu_failures_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=calloc,--wrap=reallocarray,--wrap=weft_launch_args
 t_79_ilu_failures_LDADD = $(ILU_TEST_LDADD)
-t_fuzz_decimal_LDADD = apps/ilu/libmatrices.la
+t_fuzz_decimal_LDADD = apps/common/libcommon.la
 t_fuzz_market_LDADD = apps/ilu/libmatrices.la $(APP_LDADD) $(ILU_LIBS)
 examples_ilu_heat_mpi_CPPFLAGS = $(examples_ilu_heat_CPPFLAGS) $(MPI_CFLAGS)
 examples_ilu_heat_mpi_LDADD = $(examples_ilu_heat_LDADD) $(MPI_LIBS)

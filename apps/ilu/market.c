@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "decimal.h"
+#include "common/decimal.h"
 
 enum { SHOWN = 40, MOST_TITLES = 10 };
 

@@ -1,5 +1,5 @@
 /* weft-ilu's fast reader of numbers, against strtod. */
-#include "ilu/decimal.h"
+#include "common/decimal.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Reads decimal numbers with strtod's result at several times its speed. */
-#ifndef ILU_DECIMAL_H
-#define ILU_DECIMAL_H
+#ifndef COMMON_DECIMAL_H
+#define COMMON_DECIMAL_H
 
 /* Reads the number at the start of a text, with E or Fortran's D before its exponent. Gives where it ends, or NULL if
  * there is none or it is beyond the range of f64. */
