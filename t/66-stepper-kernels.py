@@ -9,6 +9,8 @@ def test_the_benchmarks_check_their_cases():
         for program, precision, cases in ("geodesic", "f64", 2), ("geodesic", "f32", 1), ("ensemble", "f32", 2):
             words = ["--bench", "tiny", "--device", device, "--precision", precision, "--scale", 20]
             assert tap.run(f"weft-{program}", *words).stdout.count(" right ") == cases
+    words = ["--bench", "large", "--device", "cpu", "--precision", "f32", "--scale", 17]
+    tap.run("weft-geodesic", *words, status=1, says="at most 16777216 rays")
 
 
 def check_registers(target):

@@ -14,6 +14,9 @@ bool tracer_open(tracer *rays) {
   const stepper *engine = &place->engine;
   if (engine->step > LONGEST_STEP)
     usage_error("--step %g could jump over the disc; the most is %g", engine->step, LONGEST_STEP);
+  /* A ray carries its number as a real. */
+  if (engine->precision == WEFT_F32 && rays->capacity > 1 << 24)
+    return complain("in f32 a launch has at most %d rays", 1 << 24);
   char *defines = format_text("-DSCREEN=%d -DSEPARABLE=%d -DMEDIUM=%d -DPATHS=%d %s", rays->kind, world_is_fast(place),
                               rays->medium.name != NULL, rays->path_points > 0, rays->defines ? rays->defines : "");
   if (defines)
