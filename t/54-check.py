@@ -19,11 +19,11 @@ def need_tools():
         raise tap.Skip("clang-query or Oclgrind is not installed")
 
 
-def check(first, second, finding):
+def check(first, second, finding, *more):
     """The finding is on the second of the two lines."""
     need_tools()
     Path("k.weft").write_text(f"{HEAD}{first}\n{second}\n}}\n")
-    words = ["check", "k.weft", "k", "--range", 16, "x=ones:16", "y=zeros:16", "--json"]
+    words = ["check", "k.weft", "k", "--range", 16, "x=ones:16", "y=zeros:16", "--json", *more]
     found = json.loads(tap.run("weft", *words, status=1 if finding else 0).stdout)
     assert any(it["place"] == "k.weft:3" and finding in it["finding"] for it in found) if finding else not found, found
 
@@ -45,7 +45,8 @@ def test_a_race_between_groups():
 
 
 def test_shared_memory_that_nothing_wrote():
-    check("EACH_ITEM s[local_id(0)] = 1;", "EACH_INDEX(i) y[i] = s[local_id(0) + 1];", "nothing wrote")
+    for more in [], ["--optimise"]:
+        check("EACH_ITEM s[local_id(0)] = 1;", "EACH_INDEX(i) y[i] = s[local_id(0) + 1];", "nothing wrote", *more)
 
 
 def test_what_goes_wrong_in_a_built_in_has_the_callers_line():
@@ -82,6 +83,10 @@ def test_a_division_with_its_remainder_hides_nothing():
     check(divide, "EACH_INDEX(i) y[i] = s[local_id(0)];", "")
     check(divide, "EACH_INDEX(i) y[i] = s[local_id(0) + 1];", "nothing wrote")
     check(divide, "EACH_INDEX(i) y[i / 2] = s[local_id(0)];", "a race")
+
+
+def test_a_kernel_without_its_range_is_wrong_usage():
+    tap.run("weft", "check", "k.weft", "k", status=2, says="needs its --range")
 
 
 def test_a_store_outside_a_phase():

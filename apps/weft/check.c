@@ -39,7 +39,7 @@ static const command_spec COMMAND = {
     .summary = "Looks for unportable code in a file and, given a kernel as for 'weft run', for bad indices and races.",
     .details =
         "With a KERNEL it takes the options of 'weft run'. With --program the operands, after --, are a command, and\n"
-        "all the kernels that it launches are watched; --optimise makes that faster, but can hide a fault.",
+        "all the kernels that it launches are watched; --optimise makes either faster, but can hide a fault.",
     .example = "weft check saxpy.weft saxpy --range 100 a=2 x=random:100 y=zeros:100\n"
                "weft check --program -- weft-spin --bench tiny"};
 
@@ -53,14 +53,17 @@ static void refuse_device(const command_line *line) {
   if (line->device) usage_error("check runs on no device of this machine");
 }
 
+static option_spec optimise_option(bool *optimises) {
+  return (option_spec){"optimise", NULL, "simulate optimised code: several times as fast, but it can hide a fault",
+                       .flag = optimises};
+}
+
 static bool check_program(findings *found, command_line *line, int argc, char **argv) {
   command_spec command = COMMAND;
   command.operands = "--program -- COMMAND [ARGUMENT...]";
   bool optimises = false;
   command.options = (option_spec[]){
-      {"program", NULL, "watch a command's kernels", .flag = &(bool){false}},
-      {"optimise", NULL, "simulate optimised code: several times as fast, but it can hide a fault", .flag = &optimises},
-      {0}};
+      {"program", NULL, "watch a command's kernels", .flag = &(bool){false}}, optimise_option(&optimises), {0}};
   *line = parse_command(&command, argc, argv);
   refuse_device(line);
   return simulate_program(found, (const char *const *)line->operands, optimises);
@@ -81,10 +84,14 @@ static bool check_source(findings *found, command_line *line, int argc, char **a
 
 static bool check_kernel(findings *found, command_line *line, int argc, char **argv) {
   job work;
-  bool done = job_parse(&work, COMMAND, 0, argc, argv);
+  bool optimises = false;
+  command_spec command = COMMAND;
+  command.options = (option_spec[]){optimise_option(&optimises), {0}};
+  bool done = job_parse(&work, command, 0, argc, argv);
   *line = work.line;
   refuse_device(line);
-  done = done && inspect_source(found, work.path, work.options) && (found->may_hang || simulate(found, &work));
+  done =
+      done && inspect_source(found, work.path, work.options) && (found->may_hang || simulate(found, &work, optimises));
   if (done && found->groups_talk) notify("races between groups were not looked for, as the file uses load_acquire");
   job_free(&work);
   return done;

@@ -23,7 +23,7 @@ bool findings_add(findings *found, char *place, char *text);
 bool inspect_source(findings *found, const char *path, const char *options);
 
 /* Runs one kernel in a simulator, which watches its memory. */
-bool simulate(findings *found, job *work);
+bool simulate(findings *found, job *work, bool optimises);
 
 /* The same for every kernel that a command launches. Its output goes to standard error. */
 bool simulate_program(findings *found, const char *const *words, bool optimises);

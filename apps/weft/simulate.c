@@ -122,7 +122,7 @@ static const char PLAIN_BUILD[] = ANY_BUILD " -cl-opt-disable -D__always_inline_
 /* This stops before the optimiser's last passes, which make instructions that it cannot follow. */
 static const char OPTIMISED_BUILD[] = ANY_BUILD " -flto=thin";
 
-static bool choose_simulator(const char *log_path, const char *build) {
+static bool choose_simulator(const char *log_path, bool optimises) {
   const char *driver = getenv("WEFT_OCLGRIND");
   if (!driver || !*driver) driver = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
   if (access(driver, R_OK) != 0)
@@ -134,7 +134,7 @@ static bool choose_simulator(const char *log_path, const char *build) {
       {"OCLGRIND_DATA_RACES", "1"},
       {"OCLGRIND_UNIFORM_WRITES", "1"},
       {"OCLGRIND_UNINITIALIZED", "1"},
-      {"OCLGRIND_BUILD_OPTIONS", build},
+      {"OCLGRIND_BUILD_OPTIONS", optimises ? OPTIMISED_BUILD : PLAIN_BUILD},
       {"OCLGRIND_MAX_ERRORS", "100000", "default"},
       {"OCLGRIND_LOCAL_MEM_SIZE", "73792", "default"}, /* a GPU's 64 KiB, and what the dialect takes */
       {"WEFT_CACHE", "/dev/null"},                     /* its binaries are not for the cache */
@@ -154,11 +154,11 @@ static bool take_log(findings *found, FILE *log) {
   return done && read_log(found, log);
 }
 
-bool simulate(findings *found, job *work) {
+bool simulate(findings *found, job *work, bool optimises) {
   nameless_file log;
   if (!nameless_open(&log, "", 0)) return false;
   trial outcome = {0};
-  const bool ran = choose_simulator(log.path, PLAIN_BUILD) && trial_run(&outcome, work, "opencl");
+  const bool ran = choose_simulator(log.path, optimises) && trial_run(&outcome, work, "opencl");
   if (outcome.error) report_failure("%s", outcome.error);
   const bool done = take_log(found, log.stream) && ran && job_save(work, outcome.results);
   trial_free(&outcome, work);
@@ -170,8 +170,7 @@ bool simulate(findings *found, job *work) {
 bool simulate_program(findings *found, const char *const *words, bool optimises) {
   funnel log;
   if (!funnel_open(&log)) return false;
-  const bool ran =
-      choose_simulator(log.path, optimises ? OPTIMISED_BUILD : PLAIN_BUILD) && funnel_run(&log, "check", words);
+  const bool ran = choose_simulator(log.path, optimises) && funnel_run(&log, "check", words);
   const bool done =
       take_log(found, log.kept.stream) && ran &&
       (log.was_opened || complain("%s did not open the default device, so nothing was checked", words[0]));
