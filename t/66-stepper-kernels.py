@@ -24,11 +24,11 @@ def check_registers(target):
             "kernels/geodesic/trace.weft", *words, f"-DSCREEN={screen}", f"-DMEDIUM={medium}", f"-DPATHS={paths}"
         )
 
-    hot = [*rays("kerr", 1), *rays("kerr", 2), *kernels("kernels/ensemble/solve.weft", "-DODE_OUTPUTS=1")]
+    hot = [*rays("kerr", 1), *rays("kerr", 2), *rays("johannsen", 1, medium=1)]
+    hot += kernels("kernels/ensemble/solve.weft", "-DODE_OUTPUTS=1")
     assert not [kernel for kernel in hot if kernel["spill_bytes"] or kernel["stack_bytes"]]
-    # These park a few values in the accumulation registers, which the compiler counts as spills, but none in memory.
-    large = [*rays("johannsen", 0, paths=1), *rays("johannsen", 0), *rays("johannsen", 1, medium=1)]
-    assert not [kernel for kernel in large if kernel["stack_bytes"]]
+    # Listed rays park a few values in the accumulation registers. The compiler counts those, but none reach memory.
+    assert not [kernel for kernel in (*rays("johannsen", 0), *rays("johannsen", 0, paths=1)) if kernel["stack_bytes"]]
 
 
 def test_no_spills_on_gfx90a():
