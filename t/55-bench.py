@@ -116,11 +116,25 @@ def test_programs_that_go_wrong_do_not_stop_the_others():
         spin=f'exec "{tap.BUILD}/t/bench-driver" "$@"',
     )
     programs = [f"--program=weft-{name}" for name in ("ensemble", "geodesic", "ilu", "mpm", "spin")]
-    words = ["--device", "cpu,cpu", "--size", "tiny", "--timeout", 2, "-o", "run.json", "--html", "run.html"]
+    words = [
+        "--device",
+        "cpu,cpu",
+        "--size",
+        "tiny",
+        "--timeout",
+        2,
+        "--jobs",
+        10,
+        "-o",
+        "run.json",
+        "--html",
+        "run.html",
+    ]
     shown = tap.run(tool, "bench", *programs, *words, status=1).stdout
     first, second = json.loads(Path("run.json").read_text())["devices"]
     assert first["results"] == second["results"]
-    found = [(it["program"][5:], it["status"]) for it in first["results"] if it["precision"] == "f32"]
+    results = sorted(first["results"], key=lambda it: it["program"])
+    found = [(it["program"][5:], it["status"]) for it in results if it["precision"] == "f32"]
     expected = [("ensemble", "crashed"), ("geodesic", "hung"), ("ilu", "failed"), ("mpm", "failed")]
     assert found == [*expected, ("spin", "wrong"), ("spin", "right"), ("spin", "skipped")], found
     for text in shown, Page("run.html").text:

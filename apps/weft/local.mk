@@ -8,6 +8,7 @@ weft_SOURCES = \
   apps/weft/bench/basics.c apps/weft/bench/basics.h apps/weft/bench/kernel_cases.c apps/weft/bench/runtime_cases.c \
   apps/weft/bench/command.c \
   apps/weft/bench/company.c apps/weft/bench/company.h \
+  apps/weft/bench/harvest.c apps/weft/bench/harvest.h \
   apps/weft/bench/sheet.c apps/weft/bench/sheet.h \
   apps/weft/bench/html.c apps/weft/bench/print.c apps/weft/bench/regressions.c \
   apps/weft/bench/survey.c apps/weft/bench/survey.h \

@@ -18,9 +18,8 @@ typedef struct {
 
 static const char DETAILS[] =
     "With no FILE it measures every device, or those that --device lists with commas. That is the tool's own cases\n"
-    "at both sizes, and the applications' small cases on the CPU and the GPUs. Given files of results, it merges "
-    "them.\n"
-    "The exit status is 1 if a case went wrong, or with --against, became slower.";
+    "at both sizes, and the applications' small cases on the CPU and the GPUs. Given files of results, it merges\n"
+    "them. The exit status is 1 if a case went wrong, or with --against, became slower.";
 
 static void check_request(const request *asked) {
   const path_list outputs = PATHS(asked->line.json ? "-" : NULL, asked->json, asked->html, asked->csv);

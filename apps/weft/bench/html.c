@@ -172,10 +172,8 @@ void sheet_write_html(const sheet *all, FILE *stream) {
   if (!sheet_all_right(all)) fputs("<p class=bad>Some cases went wrong; the tables say how.\n", stream);
   put_devices(stream, all);
   fputs("<h2>Rooflines</h2>\n<p>The lines are the measured bandwidth and arithmetic: solid for f32, dashed for f64. "
-        "Each point "
-        "is a case, whose name shows under the pointer: filled for f32, and larger for the large size. One that fits a "
-        "cache can "
-        "lie above its line.</p>\n",
+        "Each point is a case, whose name shows under the pointer: filled for f32, and larger for the large size. One "
+        "that fits a cache can lie above its line.</p>\n",
         stream);
   for (size_t i = 0; i < all->column_count; i++) put_roofline(stream, all, i);
   fputs("<h2>Cases</h2>\n<p>Each cell has the median time and its spread. The bar is the speed, as a part of the "

@@ -1,11 +1,10 @@
-/* Plans a run and gathers its results. Each device, program, precision and size has a process, so that a crash or a
+/* Plans a run. Each device, program, precision and size has a process, so that a crash or a
  * hang loses nothing else. */
 #include "survey.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,19 +12,18 @@
 #include "common/json.h"
 #include "common/numbers.h"
 #include "common/progress.h"
-#include "company.h"
+#include "harvest.h"
 
 const char *const bench_programs[] = {"weft", "weft-ensemble", "weft-geodesic", "weft-ilu", "weft-mpm", "weft-spin",
                                       NULL};
-enum { PROGRAMS = COUNT_OF(bench_programs) - 1, MOST_TASKS = 4 * PROGRAMS + 2, REASON_BYTES = 600 };
+enum { PROGRAMS = COUNT_OF(bench_programs) - 1, MOST_TASKS = 4 * PROGRAMS + 2 };
 
 /* The most that a program needs: for itself and its compiler, and for a large problem. */
 static const double PROCESS_BYTES = 0.5e9, LARGE_BYTES = 1.5e9;
 
 typedef struct {
   int program;
-  const char *precision;
-  benchmark_size size;
+  portion asked;
   bool only_roofline;
 } task;
 
@@ -90,7 +88,8 @@ static void list_tasks(agenda *list, const surveyor *it) {
       const bool has_roofline = !program && size == BENCHMARK_LARGE && plan->size != BENCHMARK_TINY;
       for (int precision = 0; (wanted || has_roofline) && precision < 2; precision++)
         if (plan->precision < 0 || plan->precision == precision)
-          list->tasks[list->count++] = (task){program, precision ? "f64" : "f32", size, !wanted};
+          list->tasks[list->count++] =
+              (task){program, {bench_programs[program], precision ? "f64" : "f32", size}, !wanted};
     }
 }
 
@@ -116,48 +115,11 @@ static bool choose_devices(agenda *agendas, size_t *chosen, const weft_device_in
   return found;
 }
 
-/* ---- One process ---- */
-
-/* The end of what it said on standard error. */
-static json_t *read_reason(FILE *errors, const char *cause) {
-  char text[REASON_BYTES + 128];
-  if (fseek(errors, -REASON_BYTES, SEEK_END) != 0) rewind(errors);
-  size_t length = fread(text, 1, REASON_BYTES, errors);
-  while (length && text[length - 1] == '\n') length--;
-  snprintf(text + length, sizeof text - length, "%s%s", length && *cause ? "; " : "", cause);
-  return json_from_text(text);
-}
-
-static void add_entry(json_t *device, const task *job, outcome status, json_t *reason) {
-  json_array_append_new(json_object_get(device, "results"),
-                        json_pack("{s:s s:s s:s s:s s:s s:o}", "program", bench_programs[job->program], "name",
-                                  "(process)", "precision", job->precision, "size", benchmark_sizes[job->size],
-                                  "status", outcome_names[status], "reason", reason));
-}
-
-/* Takes the results that are in order. Gives whether one of them explains a failure. */
-static bool take_results(json_t *device, json_t *document, const task *job, FILE *errors) {
-  json_t *list = json_object_get(document, "results"), *units = json_object_get(document, "units");
-  if (json_integer_value(units)) json_object_set(device, "units", units);
-  bool explains = false;
-  for (size_t i = 0; i < json_array_size(list); i++) {
-    json_t *entry = json_array_get(list, i);
-    json_object_set_new(entry, "program", json_string(bench_programs[job->program]));
-    result parsed;
-    if (result_parse(&parsed, entry))
-      json_object_set_new(entry, "status", json_string(outcome_names[parsed.status = FAILED]));
-    if (parsed.status == WRONG || parsed.status == FAILED) {
-      json_object_set_new(entry, "reason", read_reason(errors, ""));
-      explains = true;
-    }
-    json_array_append(json_object_get(device, "results"), entry);
-  }
-  return explains;
-}
+/* ---- Processes ---- */
 
 static void describe_process(member *process, const surveyor *it, const task *job) {
-  *process = (member){.words = {it->paths[job->program], "--bench", benchmark_sizes[job->size], "--device", it->spec,
-                                "--precision", job->precision, "--seconds", it->seconds.text, "--scale",
+  *process = (member){.words = {it->paths[job->program], "--bench", benchmark_sizes[job->asked.size], "--device",
+                                it->spec, "--precision", job->asked.precision, "--seconds", it->seconds.text, "--scale",
                                 job->only_roofline ? "1" : it->scale.text, "--json", "--turns"}};
   const char **word = process->words;
   while (*word) word++;
@@ -168,31 +130,6 @@ static void describe_process(member *process, const surveyor *it, const task *jo
   }
 }
 
-static void collect(surveyor *it, const task *job, const member *process, json_t *document) {
-  const bool is_known = json_integer_value(json_object_get(document, "version")) == BENCHMARK_VERSION;
-  const bool explained = is_known && take_results(it->device, document, job, process->errors.stream);
-  const outcome status = process->timed_out                             ? HUNG
-                         : WIFSIGNALED(process->status)                 ? CRASHED
-                         : (process->status && !explained) || !is_known ? FAILED
-                                                                        : RIGHT;
-  const char *cause = status == HUNG      ? "it was stopped at the --timeout"
-                      : status == CRASHED ? strsignal(WTERMSIG(process->status))
-                      : process->status   ? ""
-                                          : "it printed no results of this version";
-  if (status != RIGHT) add_entry(it->device, job, status, read_reason(process->errors.stream, cause));
-  it->hangs[job->program] |= status == HUNG;
-}
-
-/* Whether the others may be the cause: they take memory, and some GPUs admit only one process. */
-static bool may_have_been_crowded(const member *process, json_t *document) {
-  json_t *list = json_object_get(document, "results");
-  for (size_t i = 0; i < json_array_size(list); i++) {
-    result parsed;
-    if (!result_parse(&parsed, json_array_get(list, i)) && parsed.status == WRONG) return false;
-  }
-  return !process->timed_out && WIFEXITED(process->status) && WEXITSTATUS(process->status) == EXIT_FAILED;
-}
-
 /* Runs the tasks together, and leaves in the list those that must run again alone. */
 static bool run_tasks(surveyor *it, const task **jobs, size_t *count) {
   member processes[MOST_TASKS];
@@ -201,13 +138,11 @@ static bool run_tasks(surveyor *it, const task **jobs, size_t *count) {
   const bool done = company_run(processes, members, it->plan->timeout);
   *count = 0;
   for (size_t i = 0; done && i < members && !interrupted(); i++) {
-    rewind(processes[i].output.stream);
-    json_t *document = json_loadf(processes[i].output.stream, 0, NULL);
-    if (members > 1 && may_have_been_crowded(&processes[i], document))
+    it->hangs[jobs[i]->program] |= processes[i].timed_out;
+    if (members > 1 && may_have_been_crowded(&processes[i]))
       jobs[(*count)++] = jobs[i];
     else
-      collect(it, jobs[i], &processes[i], document);
-    json_decref(document);
+      harvest(it->device, &jobs[i]->asked, &processes[i]);
   }
   company_free(processes, members);
   return done;
@@ -226,10 +161,11 @@ static json_t *describe_device(const survey_plan *plan, const weft_device_info *
 
 /* Tasks of one size, so that the large ones find what the small ones compiled. */
 static const task *end_of_company(const surveyor *it, const task *first, const task *last) {
-  const double each = PROCESS_BYTES + (first->size == BENCHMARK_LARGE ? LARGE_BYTES * fmax(it->plan->scale, 1) : 0);
+  const double each =
+      PROCESS_BYTES + (first->asked.size == BENCHMARK_LARGE ? LARGE_BYTES * fmax(it->plan->scale, 1) : 0);
   const double most = it->plan->jobs ? (double)it->plan->jobs : fmin((double)it->cores, (double)it->free_bytes / each);
   const task *end = first + 1;
-  while (end < last && end->size == first->size && (double)(end - first + 1) <= most) end++;
+  while (end < last && end->asked.size == first->asked.size && (double)(end - first + 1) <= most) end++;
   return end;
 }
 
@@ -239,7 +175,7 @@ static bool survey_company(surveyor *it, const task *first, const task *end) {
   size_t count = 0;
   for (const task *job = first; job < end; job++) {
     if (it->hangs[0] || it->hangs[job->program])
-      add_entry(it->device, job, SKIPPED, json_string("an earlier process hung"));
+      harvest_nothing(it->device, &job->asked, "an earlier process hung");
     else
       jobs[count++] = job;
   }
