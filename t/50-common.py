@@ -41,7 +41,7 @@ def test_json_survives_a_name_that_is_not_utf8():
 def test_numbers_are_strict():
     for text in ["", " 1", "1 ", "1,5", "0x10", "nan", "inf", "1e999", "1.5s", "1e", "--"]:
         options("--t-end", text, status=2, says=f"--t-end must be a number, not '{text}'")
-    for text in ["0", "-1", "1.5", "1e19", str(2**63), "1e-9999"]:
+    for text in ["0", "-1", "1.5", "1.0000000000000000000000000000000000001", "1e19", str(2**63), "1e-9999"]:
         options("--samples", text, status=2, says="a whole number above 0")
     options("--spin", "1.01", status=2, says="from -1 up to 1")
     for text in ["6", "6:", "6:7:8", "a:b"]:

@@ -2,6 +2,7 @@
 #include "numbers.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <pthread.h>
@@ -30,8 +31,9 @@ bool parse_integer(const char *text, int64_t *value) {
     if (errno == 0) *value = exact;
     return errno == 0;
   }
+  feclearexcept(FE_INEXACT); /* a whole number is exact, and a fraction must not round to one */
   const long double number = strtold(text, &end);
-  if (*end || errno || number != truncl(number) || fabsl(number) >= 0x1p63L) return false;
+  if (*end || errno || fetestexcept(FE_INEXACT) || number != truncl(number) || fabsl(number) >= 0x1p63L) return false;
   *value = (int64_t)number;
   return true;
 }
