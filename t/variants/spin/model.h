@@ -6,7 +6,10 @@
 #define RUNS 0
 #define REVERSES 1
 #define AHEAD 0
-#define JOINED 1
+#ifndef MARCHES
+#define MARCHES 0
+#endif
+#define JOINED !MARCHES
 #define LISTED 1
 #define FORMAT 1
 #define CSR_ROWS 0
