@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/numbers.h"
 #include "common/options.h"
 #include "common/output.h"
 #include "common/ranks.h"
@@ -68,22 +69,34 @@ static bool dump(const char *path, weft_device *device, const particle_set *set)
 }
 
 /* "f32 stretch=64 travel=0.4" */
-static tuning parse_tuning(const char *text, const weft_traits *traits, weft_type precision) {
-  tuning shape = tuning_for(traits, precision, traits->info.is_gpu);
-  for (const char *at = text; (at = strchr(at, '=')); at++) {
-    const char *name = at;
-    while (name > text && name[-1] != ' ') name--;
-    const double value = strtod(at + 1, NULL);
-    if (strncmp(name, "atomic=", 7) == 0) shape.atomic = value;
-    if (strncmp(name, "wide=", 5) == 0) shape.wide = value;
-    if (strncmp(name, "stretch=", 8) == 0) shape.stretch = (int)value;
-    if (strncmp(name, "turns=", 6) == 0) shape.turns = (int)value;
-    if (strncmp(name, "window=", 7) == 0) shape.window = (int)value;
-    if (strncmp(name, "tile=", 5) == 0) shape.tile = (int)value;
-    if (strncmp(name, "steps=", 6) == 0) shape.steps = (int)value;
-    if (strncmp(name, "travel=", 7) == 0) shape.travel = value;
+static bool parse_tuning(const char *text, tuning *shape) {
+  char word[32];
+  for (int length; sscanf(text, "%31s%n", word, &length) == 1; text += length) {
+    if (strcmp(word, "f32") == 0 || strcmp(word, "f64") == 0) continue;
+    char *number = word;
+    const char *name = strsep(&number, "=");
+    double value;
+    if (!number || !parse_real(number, &value)) return complain("the tuning %s needs a number, as NAME=VALUE", name);
+    if (strcmp(name, "atomic") == 0)
+      shape->atomic = value;
+    else if (strcmp(name, "wide") == 0)
+      shape->wide = value;
+    else if (strcmp(name, "stretch") == 0)
+      shape->stretch = (int)value;
+    else if (strcmp(name, "turns") == 0)
+      shape->turns = (int)value;
+    else if (strcmp(name, "window") == 0)
+      shape->window = (int)value;
+    else if (strcmp(name, "tile") == 0)
+      shape->tile = (int)value;
+    else if (strcmp(name, "steps") == 0)
+      shape->steps = (int)value;
+    else if (strcmp(name, "travel") == 0)
+      shape->travel = value;
+    else
+      return complain("there is no tuning %s; see --help", name);
   }
-  return shape;
+  return true;
 }
 
 typedef struct {
@@ -105,7 +118,9 @@ static step_time time_steps(solver *it, int64_t steps) {
 static bool measure(weft_device *device, const particle_set *set, const char *text, int64_t steps) {
   size_t free_before = 0, free_after = 0;
   weft_device_memory(device, &free_before, NULL);
-  solver *it = solver_create(device, set, parse_tuning(text, weft_device_traits(device), set->precision));
+  const weft_traits *traits = weft_device_traits(device);
+  tuning shape = tuning_for(traits, set->precision, traits->info.is_gpu);
+  solver *it = parse_tuning(text, &shape) ? solver_create(device, set, shape) : NULL;
   if (!advance(it, set->run.time + set->scene->fixed_step)) return solver_destroy(it), false;
   const double first = solver_state(it).steps;
   const solver_figures before = solver_measure(it);
