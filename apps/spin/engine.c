@@ -224,10 +224,9 @@ static bool queue_steps(engine *it, int method, int steps, bool sample) {
   if (marches) launch_march(it, steps);
   for (int step = 0; !marches && step < steps; step++)
     if (!(method == METHOD_HEUN ? queue_heun : queue_sweep)(it, step)) return false;
-  if (sample)
-    queue_sample(it, steps);
-  else
-    weft_launch(it->stream, weft_module_kernel(it->module, "tick"), weft_range(1), steps, it->clock);
+  if (!sample || !it->all_atoms.rows)
+    weft_launch(it->stream, weft_module_kernel(it->module, "tick"), weft_range(1), steps, (int)sample, it->clock);
+  if (sample) queue_sample(it, steps);
   return true;
 }
 
