@@ -52,8 +52,9 @@ static weft_status run(weft_stream *stream, const operand *keys, const operand *
                          value_spans[side], key_spans[!side], value_spans[!side]));
     if (tiles == 1) return WEFT_OK;
   }
-  if (side) WEFT_TRY(weft_copy(stream, key_spans[0], key_spans[1]));
-  return side ? weft_copy(stream, value_spans[0], value_spans[1]) : WEFT_OK;
+  if (!side) return WEFT_OK;
+  return weft_launch(stream, weft_module_kernel(mover->module, "put_back"), weft_range(count), key_spans[1],
+                     value_spans[1], key_spans[0], value_spans[0]);
 }
 
 static weft_status sort(weft_stream *stream, operand keys, operand *values, const weft_order *order) {

@@ -62,6 +62,17 @@ static void a_cpu_runs_the_kernels_of_a_gpu(void) {
   check(WEFT_I16, 5, (weft_order){.bits = 11});
 }
 
+/* More keys than a tile holds. A simulator with little shared memory needs only few. */
+static void one_pass_ends_in_place(void) {
+  const int each = traits->shared_bytes < 9000 ? 2 : 33, count = 256 * each;
+  uint8_t *keys = memory(count, 1);
+  for (int i = 0; i < count; i++) keys[i] = (uint8_t)(7 * i);
+  weft_buffer *sorted = upload(WEFT_U8, count, keys);
+  OK(weft_sort(stream, sorted, NULL));
+  const uint8_t *got = download(sorted);
+  for (int i = 0; i < count; i++) CHECK(got[i] == i / each);
+}
+
 static void reals_are_in_total_order(void) {
   const float wanted[] = {-NAN, -INFINITY, -2, -1e-40F, -0.0F, 0, 1e-40F, 1, INFINITY, NAN};
   float keys[LENGTH(wanted)];
@@ -81,5 +92,5 @@ static void wrong_arguments_are_refused(void) {
 }
 
 TEST_MAIN(TEST(keys_of_u32), TEST(pairs_of_i32), TEST(pairs_by_19_bits_descending), TEST(keys_of_i8_with_structs),
-          TEST(pairs_of_f64_descending), TEST_ON("cpu", a_cpu_runs_the_kernels_of_a_gpu),
+          TEST(pairs_of_f64_descending), TEST_ON("cpu", a_cpu_runs_the_kernels_of_a_gpu), TEST(one_pass_ends_in_place),
           TEST(reals_are_in_total_order), TEST(wrong_arguments_are_refused))

@@ -58,9 +58,10 @@ def watch(program, *words, status=0, says=(), how=(), ranks=None, env=None):
     return tap.run("weft", "check", "--program", *how, "--", *command, status=status, says=says, env=env)
 
 
-def run_clean(program, *words, ranks=None, **limits):
+def run_clean(program, *words, ranks=None, test="", **limits):
     """The names of the kernels that ran. `limits` are the simulated device's."""
-    env = {"WEFT_PROFILE": "1", **{f"OCLGRIND_{name.upper()}": str(value) for name, value in limits.items()}}
+    env = {f"OCLGRIND_{name.upper()}": str(value) for name, value in limits.items()}
+    env.update(WEFT_PROFILE="1", WEFT_TEST=test)
     done = watch(program, *words, how=["--optimise"], ranks=ranks, env=env)
     assert done.stdout == "nothing found\n", done
     return set(re.findall(r" kernel +(\w+)$", done.stderr, re.MULTILINE))
@@ -97,7 +98,8 @@ def test_a_program_that_was_not_watched_is_not_called_clean():
 
 
 def test_the_algorithms_and_the_benchmarks():
-    cover("core", run_clean("weft", "--bench", "tiny", "--precision", "f32", "--scale", 0.6, local_mem_size=22000))
+    launched = run_clean("weft", "--bench", "tiny", "--precision", "f32", "--scale", 0.6, local_mem_size=22000)
+    cover("core", launched | run_clean("t/42-sort", test="one_pass", local_mem_size=17000))
 
 
 def test_weft_ensemble():
