@@ -9,6 +9,7 @@
 #include "problem.h"
 
 enum { BLOCK = 3, AREA = BLOCK * BLOCK, BICGSTAB_ITERATIONS = 4, GMRES_ITERATIONS = 8 };
+enum { PORTABLE_TILE_ROWS = 64 }; /* the default on a GPU whose groups cannot wait */
 
 typedef struct {
   problem system;
@@ -167,8 +168,10 @@ static bool prepare(const benchmark *bench, trial *it) {
   request asked = {.line = bench->line, .block = BLOCK, .options.precision = bench->line.precision};
   for (int axis = 0; axis < 3; axis++)
     asked.grid[axis] = (int64_t)fmax(round((double)sizes[bench->size][axis] * cbrt(bench->scale)), 3);
-  if (bench->portable && weft_device_traits(weft_stream_device(it->system.stream))->info.is_gpu)
+  if (bench->portable && weft_device_traits(weft_stream_device(it->system.stream))->info.is_gpu) {
     asked.options.schedule = WEFT_ILU_GRAPH;
+    asked.options.tile_rows = PORTABLE_TILE_ROWS;
+  }
   it->rounding = bench->line.precision == WEFT_F32 ? 1e-4 : 1e-12;
   const block_matrix *a = &it->system.a;
   return problem_load(&it->system, &asked, 0) && (it->b = matrix_row_sums(a)) &&

@@ -8,9 +8,10 @@
 
 enum {
   WIDE_SLICE = 32,
-  LEAST_WIDE_TILE_ROWS = 32, /* by default a tile is one wave, which needs no barriers */
-  KEPT_NUMBERS = 96,         /* for each row in shared memory */
-  MOST_KEPT_BLOCK = 5,       /* larger ones would leave too few registers */
+  WAITING_TILE_ROWS = 32,  /* a tile of one wave needs no barriers */
+  LAUNCHED_TILE_ROWS = 64, /* a larger one saves levels, which matters more where each is a launch */
+  KEPT_NUMBERS = 96,       /* for each row in shared memory */
+  MOST_KEPT_BLOCK = 5,     /* larger ones would leave too few registers */
   MOST_WIDE_TILE_ROWS = 1024,
   SHARED_PADDING = 128,
   MOST_HELD = 12,
@@ -73,9 +74,10 @@ static bool resolve_options(weft_ilu *ilu, tiling_goal *goal) {
   if (!options->shape) options->shape = traits->info.is_gpu ? WEFT_ILU_WIDE : WEFT_ILU_SERIAL;
   const bool is_wide = options->shape == WEFT_ILU_WIDE;
   const int most_items = MIN(traits->max_group_size, MOST_WIDE_TILE_ROWS);
+  const int least_items = fastest == WEFT_ILU_SINGLE ? WAITING_TILE_ROWS : LAUNCHED_TILE_ROWS;
   /* A processor's tiles are as large as leaves some dozens to each thread. */
   if (!is_forced)
-    options->tile_rows = is_wide ? MIN(MAX(traits->lanes, LEAST_WIDE_TILE_ROWS), most_items)
+    options->tile_rows = is_wide ? MIN(MAX(traits->lanes, least_items), most_items)
                                  : MIN(MAX(ilu->rows / traits->units / 32, 256), 4096);
   *goal = (tiling_goal){is_wide, options->tile_rows, is_forced, traits->units};
   ilu->items = is_wide ? options->tile_rows : 1;

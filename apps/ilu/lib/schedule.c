@@ -90,19 +90,34 @@ void weft_ilu_rewind(weft_ilu *ilu) {
   ilu->is_midway = weft_fill(ilu->stream, ilu->arrays[SWEEP_FLAGS], 0) != WEFT_OK;
 }
 
+/* The arguments are those of SWEEP_PARAMETERS in kernels/ilu/storage.weft. */
 weft_status weft_ilu_launch_sweeps(const weft_ilu *ilu, weft_span stop, weft_span r, weft_span z) {
+  enum { MOST_ARGUMENTS = 17 };
   weft_buffer *const *arrays = ilu->arrays;
+  weft_arg args[MOST_ARGUMENTS], *next = args + 1;
+  *next++ = weft_arg_int(ilu->padded_rows);
+  *next++ = weft_arg_span(stop);
+  const int common[] = {TILES, ROWS, LINKS, FACTORS}, irregular[] = {STEPS, REST},
+            waiting[] = {NEEDS, TICKETS, SWEEP_FLAGS, HALFWAY};
+#define ADD(list) \
+  for (size_t k = 0; k < sizeof(list) / sizeof *(list); k++) *next++ = weft_arg_buffer(arrays[(list)[k]])
+  ADD(common);
+  *next++ = weft_arg_span(z);
+  if (weft_buffer_count(arrays[REST])) ADD(irregular);
+  if (ilu->info.options.schedule == WEFT_ILU_SINGLE) ADD(waiting);
+  const size_t backward_count = (size_t)(next - args);
+  *next++ = weft_arg_buffer(arrays[INVERSES]);
+  *next++ = weft_arg_int(r.count == 0);
+  *next++ = weft_arg_span(r);
+
   const int32_t count = count_batches(ilu);
   weft_status status = WEFT_OK;
   for (int32_t turn = 0; status == WEFT_OK && turn < 2 * count; turn++) {
     const bool is_forward = turn < count;
     const batch tiles = batch_at(ilu, is_forward ? turn : 2 * count - 1 - turn);
-#define SWEEP_ARGUMENTS                                                                                        \
-  tiles.range, tiles.first, ilu->padded_rows, stop, arrays[TILES], arrays[NEEDS], arrays[ROWS], arrays[STEPS], \
-      arrays[REST], arrays[LINKS], arrays[FACTORS], arrays[INVERSES], arrays[TICKETS], arrays[SWEEP_FLAGS],    \
-      arrays[HALFWAY], z
-    status = is_forward ? weft_launch(ilu->stream, ilu->forward, SWEEP_ARGUMENTS, r.count == 0, r)
-                        : weft_launch(ilu->stream, ilu->backward, SWEEP_ARGUMENTS);
+    args[0] = weft_arg_int(tiles.first);
+    status = weft_launch_args(ilu->stream, is_forward ? ilu->forward : ilu->backward, tiles.range,
+                              is_forward ? (size_t)(next - args) : backward_count, args);
   }
   return status;
 }
