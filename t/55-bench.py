@@ -78,6 +78,11 @@ def test_the_tools_cases_are_right_at_a_ragged_size():
             assert len(results) == 16 and all(it["status"] == "right" and it["seconds"] > 0 for it in results), results
 
 
+def test_every_program_is_right_at_the_least_scale():
+    words = ["--device", "cpu", "--size", "small", "--precision", "f64", "--scale", 0.001, "--seconds", 0]
+    assert "wrong" not in tap.run("weft", "bench", *words).stdout
+
+
 def test_kernels_that_were_compiled_wrongly_get_no_time():
     faults = {
         "triad": r"s/b\[i\] + s/b[i] - s/",

@@ -113,7 +113,9 @@ static bool time_cube(benchmark *bench, weft_device *device, bool averages) {
   if (!benchmark_includes(bench, name) && (averages || !benchmark_includes(bench, "sort"))) return true;
   if (bench->line.precision == WEFT_F64 && !weft_device_traits(device)->has_f64)
     return benchmark_skip(bench, name, lack) && (averages || benchmark_skip(bench, "sort", lack));
-  cube it = {.edge = (int)fmax(round(edges[bench->size] * cbrt(bench->scale)), 2)};
+  /* In a batch of steps, a smaller cube loses more energy at its faces than the check allows. */
+  const double least = bench->size == BENCHMARK_TINY ? 2 : 8;
+  cube it = {.edge = (int)fmax(round(edges[bench->size] * cbrt(bench->scale)), least)};
   const bool done = make_cube(&it, device, bench->line.precision, averages ? "average" : "none") &&
                     time_steps(bench, &it, name, bench->size == BENCHMARK_TINY ? 1 : BATCH_STEPS) &&
                     (averages || time_steps(bench, &it, "sort", 1));
