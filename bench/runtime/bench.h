@@ -24,6 +24,15 @@ inline void require(bool holds, const std::string &what) {
   std::exit(1);
 }
 
+// A command line is the folder, then the parts to run if not all.
+inline std::vector<std::string> parts;
+inline void read_arguments(int count, char **words) {
+  require(count > 1, "naming the folder");
+  folder = words[1];
+  parts.assign(words + 2, words + count);
+}
+inline bool wants(const std::string &part) { return parts.empty() || std::count(parts.begin(), parts.end(), part); }
+
 inline void finish() { require(weft_stream_wait(stream) == WEFT_OK, "a stream"); }
 template <class T = double> weft_kernel *kernel(const char *name) {
   return weft_module_kernel(kernels[sizeof(T) == 4], name);

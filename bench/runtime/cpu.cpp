@@ -160,9 +160,7 @@ static void simd() {
 }
 
 int main(int argc, char **argv) {
-  require(argc > 1, "naming the folder");
-  folder = argv[1];
-  const auto wants = [&](const std::string &part) { return argc == 2 || std::count(argv + 2, argv + argc, part); };
+  read_arguments(argc, argv);
   setenv("WEFT_THREADS", std::to_string(omp_get_max_threads()).c_str(), 1);
   open_device("cpu");
   if (wants("launches")) launches();

@@ -1,4 +1,4 @@
-// The CUDA backend beside hand-written CUDA and CUB, in one stream. Usage: cuda FOLDER
+// The CUDA backend beside hand-written CUDA and CUB, in one stream. Usage: cuda FOLDER [PART...]
 #include <cub/cub.cuh>
 #include <cuda.h>
 
@@ -137,8 +137,7 @@ static void algorithms(long n) {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 2, "naming the folder");
-  folder = argv[1];
+  read_arguments(argc, argv);
   open_device("cuda");
   native = static_cast<cudaStream_t>(weft_stream_native(stream));
   require(cudaSetDevice(0) == cudaSuccess, "starting CUDA");
@@ -150,11 +149,9 @@ int main(int argc, char **argv) {
       },
       [=](long n, auto a, auto b) { transpose<<<dim3(n / 32, n / 32), dim3(32, 8), 0, native>>>(n, a, b); },
       [=](long n, auto a, auto b, auto c) { matmul<<<dim3(n / 16, n / 16), dim3(16, 16), 0, native>>>(n, a, b, c); }};
-  launches();
-  race_graph(1);
-  overlap();
-  time_loading();
-  race_kernels(timed, by_hand, 3000017, 150, 2016, 512);
-  race_kernels(timed, by_hand, 1 << 26, 386, 8192, 2048);
-  for (const int power : {10, 16, 24, 26}) algorithms(1L << power);
+  if (wants("launches")) launches(), race_graph(1), overlap(), time_loading();
+  if (wants("kernels")) race_kernels(timed, by_hand, 3000017, 150, 2016, 512);
+  if (wants("kernels")) race_kernels(timed, by_hand, 1 << 26, 386, 8192, 2048);
+  for (const int power : {10, 16, 24, 26})
+    if (wants("algorithms")) algorithms(1L << power);
 }

@@ -37,8 +37,7 @@ static void starts_unasked() {
 }
 
 int main(int argc, char **argv) {
-  require(argc == 2, "naming the folder");
-  folder = argv[1];
+  read_arguments(argc, argv);
   open_device("opencl");
   launches();
   starts_unasked();
