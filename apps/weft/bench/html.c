@@ -180,6 +180,6 @@ void sheet_write_html(const sheet *all, FILE *stream) {
         "fastest device's, and the share in brackets is of the device's own roofline. Only a result that was checked "
         "has a time.</p>\n",
         stream);
-  for (const sheet_row *row = all->rows; row < all->rows + all->row_count;) row = put_program(stream, all, row);
+  for (const sheet_row *row = all->rows; row && row < all->rows + all->row_count;) row = put_program(stream, all, row);
   fputs("</html>\n", stream);
 }

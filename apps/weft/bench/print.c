@@ -45,7 +45,7 @@ static void print_reasons(FILE *stream, size_t number, const column *device) {
 
 void sheet_print(const sheet *all, FILE *stream) {
   for (size_t i = 0; i < all->column_count; i++) print_device(stream, i + 1, &all->columns[i]);
-  for (const sheet_row *row = all->rows; row < all->rows + all->row_count; row++) {
+  for (const sheet_row *row = all->rows; row && row < all->rows + all->row_count; row++) {
     const result *key = row->key;
     if (row == all->rows || strcmp(key->program, row[-1].key->program) != 0) print_heading(stream, all, key->program);
     fprintf(stream, "  %-*s %-3s %-5s", CASE_WIDTH - 12, key->name, key->precision, key->size);
