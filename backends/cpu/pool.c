@@ -1,7 +1,7 @@
 /* The threads of the CPU device, and its one queue of jobs.
  *
  * There is a seat for each core. Workers hold all but seat 0, which a user's thread takes while it waits, so a launch
- * and its wait need no other thread. If nobody waits, a standby thread fills that seat within a millisecond. One of the
+ * and its wait need no other thread. If nobody waits, a standby thread fills that seat within 2 ms. One of the
  * seated threads leads: it walks the queue, and opens each job to the team. Idle threads spin briefly, then sleep. */
 #include <limits.h>
 #include <sched.h>
@@ -32,6 +32,7 @@ struct cpu_pool {
   _Alignas(128) atomic_ulong submitted;
   _Alignas(128) atomic_ulong completed;
   atomic_bool led, seat_taken;
+  atomic_bool attended; /* a wait has ended since the standby last looked */
 
   _Alignas(128) pthread_mutex_t sleeping;
   pthread_cond_t news, seatless_news, standby_news;
@@ -147,6 +148,7 @@ static bool serve_in_first_seat(cpu_pool *pool, unsigned long ticket) {
 }
 
 void weft_pool_wait(cpu_pool *pool, unsigned long ticket) {
+  if (weft_pool_done(pool, ticket)) return;
   while (!weft_pool_done(pool, ticket) && !serve_in_first_seat(pool, ticket)) {
     pthread_mutex_lock(&pool->sleeping);
     pool->seatless++;
@@ -155,13 +157,15 @@ void weft_pool_wait(cpu_pool *pool, unsigned long ticket) {
     pool->seatless--;
     pthread_mutex_unlock(&pool->sleeping);
   }
+  atomic_store_explicit(&pool->attended, true, memory_order_relaxed);
 }
 
 /* Looks at the queue every millisecond while there are new jobs, and otherwise parks. It takes one job at a time, so
- * that a waiting thread soon gets the seat. */
+ * that a waiting thread soon gets the seat. A thread that waited a moment ago is probably still on that core. */
 static void stand_by(cpu_pool *pool) {
   for (unsigned long seen = 0; !pool->stopping;) {
-    while (has_work(pool) && !pool->seatless && serve_in_first_seat(pool, pool->completed + 1)) continue;
+    const bool vacant = !atomic_exchange(&pool->attended, false);
+    while (vacant && has_work(pool) && !pool->seatless && serve_in_first_seat(pool, pool->completed + 1)) continue;
     pthread_mutex_lock(&pool->sleeping);
     if (pool->submitted == seen) {
       pool->standby_parked = true;
