@@ -131,9 +131,10 @@ bool halo_finish(halo *it) {
       wire_receive(next->part.rank, next->memory, next->bytes);
     if (next->is_send) it->bytes_sent += next->bytes;
   }
-  /* On the CPU the thread that waits for a stream is one of those that do its work. */
-  const bool is_host = weft_device_traits(weft_stream_device(it->stream))->host_memory;
-  if (is_host && weft_stream_wait(it->stream) != WEFT_OK && !complain_weft()) wire_abandon();
+  /* MPI moves the bytes on this thread, while the device does the interior. A CPU device of one thread has no other. */
+  const weft_traits *traits = weft_device_traits(weft_stream_device(it->stream));
+  if (traits->host_memory && traits->units == 1 && weft_stream_wait(it->stream) != WEFT_OK && !complain_weft())
+    wire_abandon();
   wire_wait();
   return it->is_direct || copy_to_device(it) || complain_weft();
 }
