@@ -1,4 +1,4 @@
-"""weft check --program: it catches wrong programs, and finds nothing in any kernel of Weft's own."""
+"""weft check --program: it catches wrong programs, and finds nothing in Weft's own kernels."""
 
 import re
 import shutil
@@ -15,6 +15,8 @@ KERNEL(unwritten, GROUP(8), INOUT(float, y), SHARED(float, s, 9)) {
   EACH_INDEX(i) y[i] = s[i + 1];
 }
 """
+
+WAITING = {"march"}  # kernels whose groups wait for each other, which the simulated device does not allow
 
 SCENE = """[grid]
 spacing = 1
@@ -69,7 +71,7 @@ def run_clean(program, *words, ranks=None, test="", **limits):
 
 def cover(folder, launched):
     text = "".join(path.read_text() for path in (tap.SOURCE / "kernels" / folder).glob("*.weft"))
-    missed = set(re.findall(r"^KERNEL\((\w+)", text, re.MULTILINE)) - launched
+    missed = set(re.findall(r"^KERNEL\((\w+)", text, re.MULTILINE)) - launched - WAITING
     assert not missed, f"no command of this test launches {sorted(missed)}"
 
 
