@@ -51,7 +51,11 @@ def test_a_stop_while_writing_leaves_the_older_file():
     geodesic(*words)
     older = Path("kept.csv").read_bytes()
     for stop in signal.SIGINT, signal.SIGKILL:
-        child = subprocess.Popen([tap.BUILD / "weft-geodesic", *words, "--path-points", "1e6"])
+        # A suite that runs in the background of a script hands down an ignored SIGINT, which the program respects.
+        child = subprocess.Popen(
+            [tap.BUILD / "weft-geodesic", *words, "--path-points", "1e6"],
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         deadline = time.monotonic() + 60
         while sum(entry.stat().st_size for entry in os.scandir()) <= len(older) and time.monotonic() < deadline:
             time.sleep(0.01)
