@@ -66,7 +66,7 @@ def test_a_kill_during_an_output_leaves_the_older_solution():
 
 
 def test_a_kill_during_a_compile_loses_nothing():
-    write("cc", '#!/bin/sh\ncase "$*" in *-shared*) exec kill -9 $PPID ;; esac\nexec cc "$@"\n')
+    write("cc", '#!/bin/sh\ncase "$*" in *-shared*) kill -9 $PPID; exit ;; esac\nexec cc "$@"\n')
     Path("cc").chmod(0o755)
     env = {"WEFT_CC": str(Path("cc").resolve()), "WEFT_CACHE": "cache", "TMPDIR": os.getcwd()}
     ilu(write("A.mtx", market(A)), "-o", write("x.mtx", "older"), env=env, status=-signal.SIGKILL)
