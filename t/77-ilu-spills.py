@@ -8,7 +8,7 @@ LAYOUT = (
 )
 MODULES = [
     ("preconditioner", f"{LAYOUT} -DBLOCK=3 -DHELD=6 -DKEPT=3"),
-    ("preconditioner", f"{LAYOUT} -DBLOCK=5 -DHELD=3 -DKEPT=1"),
+    ("preconditioner", f"{LAYOUT} -DBLOCK=5 -DHELD=3 -DKEPT=0"),
     ("preconditioner", f"{LAYOUT} -DBLOCK=6 -DHELD=3 -DKEPT=0"),
     ("product", "-DBLOCK=3 -DITEMS=256 -DSHARE=1 -DIS_PART=1"),
     ("krylov", "-DITEMS=256"),

@@ -8,10 +8,11 @@
 
 enum {
   WIDE_SLICE = 32,
-  WAITING_TILE_ROWS = 32,  /* a tile of one wave needs no barriers */
-  LAUNCHED_TILE_ROWS = 64, /* a larger one saves levels, which matters more where each is a launch */
-  KEPT_NUMBERS = 96,       /* for each row in shared memory */
-  MOST_KEPT_BLOCK = 5,     /* larger ones would leave too few registers */
+  WAITING_TILE_ROWS = 32,          /* a tile of one wave needs no barriers */
+  LAUNCHED_TILE_ROWS = 64,         /* a larger one saves levels, which matters more where each is a launch */
+  KEPT_NUMBERS = 96,               /* for each row in shared memory */
+  MOST_KEPT_BLOCK = 5,             /* larger ones would leave too few registers */
+  MOST_KEPT_BLOCK_IF_LAUNCHED = 4, /* the compilers of GPUs that cannot wait spill sooner */
   MOST_WIDE_TILE_ROWS = 1024,
   SHARED_PADDING = 128,
   MOST_HELD = 12,
@@ -142,7 +143,9 @@ static int count_kept(const weft_ilu *ilu, const layout *slots) {
   const size_t pair = 2 * (size_t)ilu->block * (size_t)ilu->block;
   const size_t bytes = (pair * weft_type_size(ilu->info.options.precision) + 2 * sizeof(int32_t)) * (ilu->items + 1U);
   const size_t room = weft_device_traits(ilu->device)->shared_bytes - SHARED_PADDING;
-  return ilu->block > MOST_KEPT_BLOCK ? 0 : MIN(slots->width, (int)MIN(KEPT_NUMBERS / pair, room / bytes));
+  const bool can_wait = weft_ilu_fastest_schedule(ilu->device) == WEFT_ILU_SINGLE;
+  const int most_block = can_wait ? MOST_KEPT_BLOCK : MOST_KEPT_BLOCK_IF_LAUNCHED;
+  return ilu->block > most_block ? 0 : MIN(slots->width, (int)MIN(KEPT_NUMBERS / pair, room / bytes));
 }
 
 static bool load_kernels(weft_ilu *ilu, const layout *slots) {
