@@ -57,9 +57,9 @@ def test_another_processor_has_its_own_entries():
     Path("cpuinfo").write_text("model name : Another\nflags : fpu\n")
     Path("other.c").write_text("""#include <dlfcn.h>
         #include <string.h>
-        void *fopen(const char *path, const char *mode) {
-          void *(*real)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
-          return real(strcmp(path, "/proc/cpuinfo") ? path : "cpuinfo", mode);
+        int open(const char *path, int flags, int mode) {
+          int (*real)(const char *, int, int) = dlsym(RTLD_NEXT, "open");
+          return real(strcmp(path, "/proc/cpuinfo") ? path : "cpuinfo", flags, mode);
         }""")
     subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "other.c", "-o", "other.so", "-ldl"], check=True)
     check(1, compiles=1, env={"LD_PRELOAD": os.path.abspath("other.so")})
