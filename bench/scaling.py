@@ -36,9 +36,9 @@ class Network:
 # Each application's section of docs/clusters.md says how its rows were measured.
 LOADS: list[Load] = [
     # weft-geodesic and weft-ensemble
-    Load("weft-ensemble, 1.4 million pendulums", 45.2e-3, sums=2, gathered_bytes=347 * 64),
-    Load("weft-geodesic, a line of 1 million rays", 0.65e-3, sums=3),
-    Load("weft-geodesic, 512^2 pixels of a medium", 13.8e-3, sums=4, gathered_bytes=512 * 512 * 32),
+    Load("weft-ensemble, 1.4 million pendulums", 22.8e-3, sums=2, gathered_bytes=347 * 64),
+    Load("weft-geodesic, a line of 1 million rays", 0.60e-3, sums=3),
+    Load("weft-geodesic, 512^2 pixels of a medium", 11.0e-3, sums=4, gathered_bytes=512 * 512 * 32),
     #
     # weft-spin
     Load("weft-spin, 2 million atoms of a bar", 102e-6, halo_bytes=960e3, exchanges=2, hidden=0.98),
