@@ -50,7 +50,8 @@ def test_an_old_hip_gets_no_graphs():
     )
     for version, has_graphs in ((50221153, False), (50631061, True), (70253211, True)):
         env = {**library("libamdhip64.so.7", "idle.c", f"-DVERSION={version}"), "ROCM_PATH": ""}
-        assert devices(env)["hip"]["native_graphs"] == has_graphs, version
+        assert devices({**env, "WEFT_DEVICE": ""})["hip"]["native_graphs"] == has_graphs, version
+    assert devices({**env, "WEFT_DEVICE": "cpu"})["cpu"]["available"], "this loads OpenCL before hiprtc"
 
 
 def test_nvrtc_gets_the_builtins_of_its_own_toolkit():

@@ -28,17 +28,24 @@ static void *open_toolkit(const gpu_vendor *vendor, const char *const *files, co
   char paths[WEFT_LENGTH(homes) * MOST_FILES][512];
   const char *list[WEFT_LENGTH(paths) + 1] = {NULL};
   size_t length = 0;
+  /* Debian 12's ROCm 5 would end a process in which an OpenCL driver has loaded Clang 15. */
+  const bool clashes = vendor->is_hip && dlopen("libclang-cpp.so.15", RTLD_LAZY | RTLD_NOLOAD);
   for (size_t i = 0; i < WEFT_LENGTH(homes); i++) {
-    for (const char *const *file = files; homes[i] && *file; file++, length++) {
+    for (const char *const *file = files; homes[i] && *file; file++) {
+      if (clashes && strstr(*file, ".so.5")) continue;
       snprintf(paths[length], sizeof paths[length], "%s%s%s", homes[i],
                !*homes[i]       ? ""
                : vendor->is_hip ? "/lib/"
                                 : "/lib64/",
                *file);
       list[length] = paths[length];
+      length++;
     }
   }
-  return weft_library_open(list, names, count, table, problem, sizeof vendor->driver_problem);
+  void *library = weft_library_open(list, names, count, table, problem, sizeof vendor->driver_problem);
+  if (!library && clashes)
+    snprintf(problem, sizeof vendor->driver_problem, "once OpenCL has loaded Clang 15, it needs ROCm 6 or later");
+  return library;
 }
 
 static void open_driver(gpu_vendor *vendor) {
