@@ -47,6 +47,8 @@ def places(program, sites):
     """Each site as its lines outside libweft, the innermost first."""
     addresses = sorted({address for site in sites for address in site.split()})
     found = subprocess.check_output(["addr2line", "-e", tap.BUILD / program], input="\n".join(addresses), text=True)
+    if not re.search(r":[1-9]", found):
+        raise tap.Skip(f"{program} was built without -g")
     lines = {
         address: address if line.startswith("?") else re.sub(r".*?/((apps|core|backends|t)/\S*).*", r"\1", line)
         for address, line in zip(addresses, found.splitlines(), strict=True)

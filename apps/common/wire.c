@@ -119,13 +119,15 @@ bool wire_join(wire_place *place) {
 bool wire_reaches(const weft_device *device) {
   const char *kind = weft_device_traits(device)->info.backend;
 #ifdef OMPI_MAJOR_VERSION
-  if (OMPI_MAJOR_VERSION < 5) return false;
   if (strcmp(kind, "hip") == 0) kind = "rocm"; /* the one query that is not named as the backend is */
+  const bool is_trusted = OMPI_MAJOR_VERSION >= 5;
+#else
+  const bool is_trusted = true;
 #endif
   char name[64];
   snprintf(name, sizeof name, "MPIX_Query_%s_support", kind);
   int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, name);
-  return query && query();
+  return is_trusted && query && query();
 }
 
 static int piece_of(size_t bytes, size_t done) { return bytes - done < MOST_BYTES ? (int)(bytes - done) : MOST_BYTES; }

@@ -73,7 +73,10 @@ int devices_command(int argc, char **argv) {
                     argc, argv);
   weft_traits usual = {0}, chosen = {0};
   if (line.device && !read_traits(line.device, &chosen)) return finish(complain_weft());
-  if (!read_traits(NULL, &usual)) notify("there is no default device: %s", weft_error());
+  if (!read_traits(NULL, &usual)) {
+    if (weft_error_status() == WEFT_NO_MEMORY) return finish(complain_weft());
+    notify("there is no default device: %s", weft_error());
+  }
 
   size_t count;
   weft_device_info *list = list_devices(&count);

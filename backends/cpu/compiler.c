@@ -165,6 +165,7 @@ static char *read_product(const workshop *shop, const char *name, size_t *size) 
 static weft_status collect(const workshop *shop, weft_binary *binary) {
   size_t size = 0;
   char *notes = read_product(shop, "module.su", &size);
+  if (!notes && errno == ENOMEM) return weft_out_of_memory();
   char *whole = realloc(binary->bytes, binary->code_size + size + 1);
   if (whole) {
     memcpy(whole + binary->code_size, notes ? notes : "", size + 1);
