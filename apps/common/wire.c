@@ -117,17 +117,19 @@ bool wire_join(wire_place *place) {
 /* Open MPI and MPICH each have a query for the kinds of device that they know. Before version 5, Open MPI's tells only
  * how it was built, and not whether the support is switched on. */
 bool wire_reaches(const weft_device *device) {
+#if defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION < 5
+  (void)device;
+  return false;
+#else
   const char *kind = weft_device_traits(device)->info.backend;
 #ifdef OMPI_MAJOR_VERSION
   if (strcmp(kind, "hip") == 0) kind = "rocm"; /* the one query that is not named as the backend is */
-  const bool is_trusted = OMPI_MAJOR_VERSION >= 5;
-#else
-  const bool is_trusted = true;
 #endif
   char name[64];
   snprintf(name, sizeof name, "MPIX_Query_%s_support", kind);
   int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, name);
-  return is_trusted && query && query();
+  return query && query();
+#endif
 }
 
 static int piece_of(size_t bytes, size_t done) { return bytes - done < MOST_BYTES ? (int)(bytes - done) : MOST_BYTES; }
